@@ -1,0 +1,28 @@
+/* The daemon's dealings with files. Functions that return false leave errno set. Any thread. */
+#pragma once
+
+#include "proto/bytes.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+struct path {
+    char text[PATH_MAX];
+};
+
+/* A path that is too long comes out empty. */
+struct path path_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Makes a folder, and those above it. */
+bool files_make_folder(const char *path, mode_t mode);
+
+/* Appends a file of at most `most` bytes. */
+bool files_read(const char *path, size_t most, struct bytes *out);
+
+/* Replaces a file, for its owner alone, in one step. With `durable`, it survives a power cut too. */
+bool files_replace(const char *path, struct slice contents, bool durable);
+
+/* Removes a folder's contents, or measures the disk that they take. A worker may be changing them meanwhile, and
+ * may have made them hostile: a tree too deep to measure counts as UINT64_MAX bytes. */
+void files_empty_folder(const char *path);
+uint64_t files_measure_folder(const char *path);

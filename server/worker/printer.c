@@ -1,0 +1,65 @@
+/* Collects what kernels print. Executor's thread. */
+#include "server/worker/printer.h"
+
+#include "server/worker/operation.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static const char CUT_NOTE[] = "\n[telecl: further output was dropped]\n";
+
+/* A page short of the limit leaves room for the note. */
+enum { FILE_SIZE = BOUND_PRINTF - 4 * KIB, NEARLY_FULL = FILE_SIZE - 4 * KIB };
+
+bool printer_open(void)
+{
+    int fd = memfd_create("printf", MFD_ALLOW_SEALING);
+
+    return fd >= 0 && ftruncate(fd, FILE_SIZE) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SEAL) == 0 &&
+           dup2(fd, STDOUT_FILENO) >= 0 && close(fd) == 0;
+}
+
+cl_int printer_prepare(struct call *call, bool alone)
+{
+    const struct operation *last = call->worker->last_printing;
+    cl_int status = CL_SUCCESS;
+
+    call->operation->prints = true;
+    if (!alone)
+        return CL_SUCCESS;
+    if (last && last->queue->context == call->queue->context && call_wait_for(call, last->gate))
+        return call->failure.status;
+    call->operation->gate = clCreateUserEvent(call->queue->context->handle, &status);
+    return call_driver(call, status, "make a user event");
+}
+
+void printer_expect(struct worker *worker, struct operation *operation)
+{
+    worker->printing_count++;
+    if (operation->gate)
+        worker->last_printing = operation;
+}
+
+void printer_collect(struct worker *worker, const struct operation *operation, struct bytes *out)
+{
+    fflush(stdout);
+    off_t end = lseek(STDOUT_FILENO, 0, SEEK_CUR);
+    size_t size = end > (off_t)worker->printed_offset && end <= FILE_SIZE ? (size_t)end - worker->printed_offset : 0;
+    uint8_t *place = size ? bytes_reserve(out, size) : NULL;
+
+    if (place && pread(STDOUT_FILENO, place, size, (off_t)worker->printed_offset) == (ssize_t)size)
+        out->size += size;
+    if (size && end > NEARLY_FULL)
+        bytes_add_text(out, CUT_NOTE);
+    worker->printed_offset += size;
+
+    if (worker->last_printing == operation)
+        worker->last_printing = NULL;
+    /* No kernel is writing now if the others in flight wait at this one's gate, or there are none. */
+    if ((--worker->printing_count == 0 || operation->gate) && worker->printed_offset) {
+        lseek(STDOUT_FILENO, 0, SEEK_SET);
+        worker->printed_offset = 0;
+    }
+}
