@@ -7,6 +7,7 @@ noinst_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 CLEANFILES =
+TEST_EXTENSIONS = .sh
 EXTRA_DIST = docker docs scripts
 
 include proto/Makefile.inc

@@ -26,3 +26,4 @@ noinst_PROGRAMS += client/examples/saxpy client/examples/matmul client/examples/
 client_examples_saxpy_LDADD = libtelecl.la
 client_examples_matmul_LDADD = libtelecl.la
 client_examples_reduce_LDADD = libtelecl.la
+EXTRA_DIST += client/examples/saxpy.json

@@ -30,6 +30,15 @@ enum argument_kind {
     ARGUMENT_KIND_COUNT,
 };
 
+/* Where a launch's printf output goes. Drivers mix the output of kernels that run together, so a launch that needs
+ * just its own waits for the last such launch that may print. */
+enum printing {
+    PRINTING_MIXED, /* the reply carries whatever has been printed */
+    PRINTING_OWN,   /* the reply carries the launch's own */
+    PRINTING_KEPT,  /* the launch's event keeps its own */
+    PRINTING_COUNT,
+};
+
 #define U32(name, largest) uint32_t name;
 #define I32(name) int32_t name;
 #define U64(name) uint64_t name;

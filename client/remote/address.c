@@ -129,7 +129,9 @@ cl_int address_parse(struct address *address, struct slice text, const char *tok
     CURLUcode error =
         url ? curl_url_set(url, CURLUPART_URL, bytes_text(&full), CURLU_NON_SUPPORT_SCHEME) : CURLUE_OUT_OF_MEMORY;
     for (size_t i = 0; !error && i < sizeof wanted / sizeof *wanted; i++)
-        curl_url_get(url, wanted[i].which, wanted[i].place, wanted[i].which == CURLUPART_USER ? CURLU_URLDECODE : 0);
+        if (curl_url_get(url, wanted[i].which, wanted[i].place,
+                         wanted[i].which == CURLUPART_USER ? CURLU_URLDECODE : 0) == CURLUE_URLDECODE)
+            error = CURLUE_URLDECODE;
     /* The text is not repeated, as it may hold a token. */
     cl_int status =
         parts.scheme && parts.host && parts.path

@@ -67,8 +67,9 @@ static cl_int add_outputs(struct request *request, const struct kernel *kernel, 
 static cl_int launch_kernel(struct request *request, const json_t *fields, object_id program,
                             const struct signature *signature)
 {
-    struct kernel_launch launch = {
-        .program = program, .strict = true, .keep_printed = !fields_flag(fields, "wait", true)};
+    struct kernel_launch launch = {.program = program,
+                                   .strict = true,
+                                   .printing = fields_flag(fields, "wait", true) ? PRINTING_OWN : PRINTING_KEPT};
     struct submission submission = {.opcode = OP_kernel_launch, .fields = &launch};
     struct arguments arguments = {0};
     struct bytes after = {0};

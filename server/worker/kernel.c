@@ -113,8 +113,8 @@ cl_int kernel_launch(struct call *call, const struct kernel_launch *request)
         return call->failure.status;
     if (call->rehearsal)
         return CL_SUCCESS;
-    if (module->signature.artifact.prints && printer_prepare(call, request->strict))
+    if (module->signature.artifact.prints && printer_prepare(call, request->printing != PRINTING_MIXED))
         return call->failure.status;
-    call->operation->keeps_printed = request->keep_printed;
+    call->operation->keeps_printed = request->printing == PRINTING_KEPT;
     return enqueue(&launch, &request->grid);
 }

@@ -37,9 +37,10 @@ cl_int printer_prepare(struct call *call, bool alone)
 
 void printer_expect(struct worker *worker, struct operation *operation)
 {
-    worker->printing_count++;
     if (operation->gate)
         worker->last_printing = operation;
+    else
+        worker->mixed_printing_count++;
 }
 
 void printer_collect(struct worker *worker, const struct operation *operation, struct bytes *out)
@@ -57,8 +58,9 @@ void printer_collect(struct worker *worker, const struct operation *operation, s
 
     if (worker->last_printing == operation)
         worker->last_printing = NULL;
+    worker->mixed_printing_count -= !operation->gate;
     /* No kernel is writing now if the others in flight wait at this one's gate, or there are none. */
-    if ((--worker->printing_count == 0 || operation->gate) && worker->printed_offset) {
+    if (!worker->mixed_printing_count && (operation->gate || !worker->last_printing) && worker->printed_offset) {
         lseek(STDOUT_FILENO, 0, SEEK_SET);
         worker->printed_offset = 0;
     }

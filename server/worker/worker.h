@@ -24,8 +24,8 @@ struct worker {
     uint32_t open_user_events;
     bool user_event_failed;
 
-    struct operation *last_printing; /* the last strict launch that may print */
-    uint32_t printing_count;
+    struct operation *last_printing; /* the last launch in flight that needs its own output */
+    uint32_t mixed_printing_count;
     size_t printed_offset;
 
     struct builder *builder;

@@ -1,0 +1,45 @@
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
+AM_TESTS_ENVIRONMENT = export TELECL_BUILD='$(abs_top_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP;
+
+SHELL_TESTS = \
+	tests/http/buffers.sh tests/http/cache.sh tests/http/launches.sh tests/http/mistakes.sh tests/http/sessions.sh \
+	tests/http/smoke.sh
+TESTS = $(check_PROGRAMS) $(SHELL_TESTS)
+EXTRA_DIST += $(SHELL_TESTS) tests/support/http.sh tests/support/server.sh tests/bench/run tests/bench/report.awk tests/container.sh
+
+check_LTLIBRARIES = tests/libsupport.la
+tests_libsupport_la_SOURCES = tests/support/server.c tests/support/server.h tests/support/test.h
+tests_libsupport_la_LIBADD = $(CMOCKA_LIBS)
+# A program that lists no sources is made from the one .c file of its own name.
+SUPPORT = tests/libsupport.la
+
+check_PROGRAMS = tests/unit/address tests/unit/codec tests/unit/values
+tests_unit_address_LDADD = $(SUPPORT) libremote.la
+tests_unit_codec_LDADD = $(SUPPORT) libproto.la
+tests_unit_values_LDADD = $(SUPPORT) libserver.la
+
+check_LTLIBRARIES += tests/library/libfixture.la
+tests_library_libfixture_la_SOURCES = tests/library/fixture.c tests/library/fixture.h
+LIBRARY_FIXTURE = tests/library/libfixture.la $(SUPPORT) libtelecl.la
+check_PROGRAMS += tests/library/buffers tests/library/frames tests/library/launches tests/library/sessions
+tests_library_buffers_LDADD = $(LIBRARY_FIXTURE)
+tests_library_frames_LDADD = $(SUPPORT) libremote.la
+tests_library_launches_LDADD = $(LIBRARY_FIXTURE)
+tests_library_sessions_LDADD = $(LIBRARY_FIXTURE)
+
+BENCHMARKS = tests/bench/tcp tests/bench/opencl tests/bench/library
+EXTRA_PROGRAMS = $(BENCHMARKS)
+CLEANFILES += $(BENCHMARKS)
+MEASURE = tests/bench/measure.c tests/bench/measure.h
+tests_bench_tcp_SOURCES = tests/bench/tcp.c $(MEASURE)
+tests_bench_tcp_LDADD = libproto.la
+tests_bench_opencl_SOURCES = tests/bench/opencl.c $(MEASURE)
+tests_bench_opencl_LDADD = libproto.la -lOpenCL
+tests_bench_library_SOURCES = tests/bench/library.c $(MEASURE)
+tests_bench_library_LDADD = libproto.la libtelecl.la
+
+.PHONY: bench benchmarks
+benchmarks: all $(BENCHMARKS)
+bench: benchmarks
+	$(top_srcdir)/tests/bench/run $(abs_top_builddir)
