@@ -19,6 +19,34 @@ libtelecl_la_LIBADD = libremote.la
 libtelecl_la_LDFLAGS = $(CLIENT_LDFLAGS) -version-info 0:0:0 -Wl,--version-script=$(top_srcdir)/client/telecl.map
 EXTRA_DIST += client/telecl.map
 
+noinst_LTLIBRARIES += libincludes.la
+libincludes_la_SOURCES = \
+	client/includes/files.c client/includes/files.h client/includes/includes.c client/includes/includes.h \
+	client/includes/macros.c client/includes/macros.h client/includes/options.c client/includes/options.h \
+	client/includes/tokens.c client/includes/tokens.h
+
+# The ICD loader has functions of the same names as the three that are exported; -Bsymbolic keeps ours ours.
+lib_LTLIBRARIES += libtelecl-icd.la
+libtelecl_icd_la_SOURCES = \
+	client/icd/absent.c client/icd/absent.def client/icd/buffer.c client/icd/compile.c client/icd/context.c \
+	client/icd/context.h client/icd/device.c client/icd/device.h client/icd/dispatch.c client/icd/enqueue.c \
+	client/icd/event.c client/icd/event.h client/icd/features.c client/icd/features.h client/icd/image.c \
+	client/icd/image.h client/icd/image_commands.c client/icd/kernel.c client/icd/kernel.h \
+	client/icd/kernel_info.c client/icd/launch.c client/icd/mapping.c client/icd/memory.c client/icd/memory.h \
+	client/icd/object.c client/icd/object.h client/icd/platform.c client/icd/platform.h client/icd/program.c \
+	client/icd/program.h client/icd/queue.c client/icd/queue.h client/icd/sampler.c client/icd/sampler.h \
+	client/icd/transfer.c client/icd/transfer.h
+libtelecl_icd_la_CFLAGS = $(libremote_la_CFLAGS)
+libtelecl_icd_la_LIBADD = libincludes.la libremote.la
+libtelecl_icd_la_LDFLAGS = $(CLIENT_LDFLAGS) -avoid-version -Wl,-Bsymbolic -Wl,--version-script=$(top_srcdir)/client/icd.map
+EXTRA_DIST += client/icd.map
+
+vendorsdir = $(sysconfdir)/OpenCL/vendors
+vendors_DATA = telecl.icd
+CLEANFILES += telecl.icd
+telecl.icd: Makefile
+	$(AM_V_GEN)echo '$(libdir)/libtelecl-icd.so' >$@
+
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = client/telecl.pc
 

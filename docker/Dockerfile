@@ -11,7 +11,7 @@ RUN scripts/build /build --prefix=/usr/local && make -s -C /build install-strip 
 FROM ${BASE}
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        pocl-opencl-icd libmicrohttpd12 libjansson4 libunistring2 libcurl3-gnutls libseccomp2 curl \
+        ocl-icd-libopencl1 pocl-opencl-icd libmicrohttpd12 libjansson4 libunistring2 libcurl3-gnutls libseccomp2 curl \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 7841 --home-dir /var/lib/telecl telecl \
     && install -d -o telecl -m 700 /var/lib/telecl

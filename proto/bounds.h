@@ -24,6 +24,9 @@ enum {
     BOUND_QUEUES = 1024,
     BOUND_NUMBERED_QUEUES = 8,
 
+    /* Any device can make a buffer of twice this, so a client need not wait to hear of one. */
+    BOUND_SURE_ALLOCATION = 16 * MIB,
+
     BOUND_RESULT = BOUND_BINARY + BOUND_SIGNATURE + 2 * BOUND_LOG,
     BOUND_FRAME = BOUND_RESULT + BOUND_PRINTF + KIB,
     /* A payload up to this size is copied along with its frame; a larger one is streamed. */

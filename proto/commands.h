@@ -30,6 +30,10 @@ enum argument_kind {
     ARGUMENT_KIND_COUNT,
 };
 
+/* What a program is made from, and what is done with that. */
+enum program_form { FORM_SOURCE, FORM_IL, FORM_BINARY, FORM_PROGRAMS, FORM_COUNT };
+enum program_step { STEP_NONE, STEP_COMPILE, STEP_BUILD, STEP_COUNT };
+
 /* Where a launch's printf output goes. Drivers mix the output of kernels that run together, so a launch that needs
  * just its own waits for the last such launch that may print. */
 enum printing {

@@ -3,15 +3,7 @@
 
 #include "proto/commands.h"
 
-/* A fact's name is that of clGetDeviceInfo, of clGetPlatformInfo, or one of these. */
-enum {
-    /* Then + access * FACT_IMAGE_TYPE_COUNT + the image type's distance from CL_MEM_OBJECT_IMAGE2D. */
-    FACT_IMAGE_FORMATS = 0x10000,
-    FACT_IMAGE_TYPE_COUNT = 6,
-    FACT_IMAGE_ACCESS_COUNT = 4,
-};
-
-/* `data` is NULL if the driver gave no answer. */
+/* A fact's name is that of clGetDeviceInfo or of clGetPlatformInfo. `data` is NULL if the driver gave no answer. */
 struct slice facts_find(struct slice facts, uint32_t name);
 
 /* The `index`th number of a fact, or 0. */

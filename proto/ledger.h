@@ -21,6 +21,7 @@ enum {
     WORKER_EXIT_SETUP = 64,
     WORKER_EXIT_SANDBOX,
     WORKER_EXIT_DEVICE_FAULT,
+    WORKER_EXIT_LOADER = 127, /* a shared library is missing */
 };
 
 enum counter {

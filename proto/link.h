@@ -123,6 +123,9 @@ uint64_t link_round_trips(struct link *link);
  * link is idle. */
 cl_int link_start_courier(struct link *link, struct failure *failure);
 
+/* Whether the calling thread is the link's courier. */
+bool link_is_courier(struct link *link);
+
 struct errand {
     void (*run)(struct errand *errand);
     struct errand *prev, *next;

@@ -117,3 +117,8 @@ void link_stop_courier(struct link *link)
     run_errands(link);
     close(link->courier_bell);
 }
+
+bool link_is_courier(struct link *link)
+{
+    return link->courier_bell >= 0 && pthread_equal(link->courier, pthread_self());
+}

@@ -22,3 +22,16 @@ cl_int recipe_add_headers(struct bytes *list, struct header *headers, size_t cou
     }
     return list->failed ? fail_for_memory(failure) : CL_SUCCESS;
 }
+
+bool recipe_name_is_inside(const char *name)
+{
+    for (const char *part = name;; part++) {
+        size_t length = strcspn(part, "/");
+
+        if (length == 0 || (length == 2 && strncmp(part, "..", 2) == 0))
+            return false;
+        part += length;
+        if (!*part)
+            return true;
+    }
+}

@@ -1,6 +1,8 @@
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
-AM_TESTS_ENVIRONMENT = export TELECL_BUILD='$(abs_top_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP;
+# Tests crash workers on purpose, and expect to hear the signal's name.
+AM_TESTS_ENVIRONMENT = export TELECL_BUILD='$(abs_top_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP \
+	ASAN_OPTIONS=handle_segv=0:allocator_may_return_null=1;
 
 SHELL_TESTS = \
 	tests/http/buffers.sh tests/http/cache.sh tests/http/launches.sh tests/http/mistakes.sh tests/http/sessions.sh \

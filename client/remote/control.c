@@ -8,6 +8,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LONGEST_ANSWER = 512 * MIB, FIRST_ERROR_STATUS = 300 };
 
@@ -146,8 +147,10 @@ static struct curl_slist *headers_of(const struct control *control, const struct
 /* Needs the mutex. */
 static CURLcode perform(struct control *control, const struct http_call *call, struct bytes *answer, long *http_status)
 {
-    if (!control->curl)
+    /* The child of a fork must not speak on its parent's connection, even to close it. */
+    if (!control->curl || control->process != getpid())
         control->curl = control_new_handle(control, "");
+    control->process = getpid();
     CURL *curl = control->curl;
     if (!curl || !set_url(control, curl, call->path))
         return CURLE_OUT_OF_MEMORY;

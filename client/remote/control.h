@@ -11,6 +11,7 @@ struct control {
     int64_t connect_patience_ns;
     pthread_mutex_t mutex;
     CURL *curl;
+    pid_t process; /* that made `curl` */
 };
 
 struct http_call {

@@ -13,10 +13,7 @@
 #define OPEN_PATIENCE_NS (90 * SECOND_NS)
 #define LAST_CALL_PATIENCE_NS (2 * SECOND_NS)
 
-/* OpenCL promises that a device can make a buffer of twice this. */
-enum { SURE_ALLOCATION = 16 * MIB };
-
-bool remote_is_traced(void)
+static bool is_traced(void)
 {
     const char *trace = secure_getenv("TELECL_TRACE");
 
@@ -92,7 +89,7 @@ static cl_int open_stream(struct remote *remote, const struct remote_options *op
         .send_patience_ns = options->patience_ns,
         .print = options->print ? options->print : print_to_stdout,
         .print_context = options->print_context,
-        .trace = remote_is_traced(),
+        .trace = is_traced(),
     });
     if (!remote->link)
         return fail_for_memory(failure);
@@ -118,12 +115,17 @@ cl_int remote_open(struct remote *remote, struct control *control, const struct 
     return failure->status;
 }
 
+void remote_trace_total(struct remote *remote)
+{
+    if (remote->link && is_traced())
+        fprintf(stderr, "telecl: %" PRIu64 " round trips\n", link_round_trips(remote->link));
+}
+
 void remote_close(struct remote *remote, bool end)
 {
     struct failure ignored;
 
-    if (remote->link && remote_is_traced())
-        fprintf(stderr, "telecl: %" PRIu64 " round trips\n", link_round_trips(remote->link));
+    remote_trace_total(remote);
     if (end)
         call_session(remote, "DELETE", &ignored);
     link_free(remote->link);
@@ -152,7 +154,7 @@ cl_int remote_explain(struct remote *remote, struct failure *failure)
 
 bool remote_reserve(struct remote *remote, uint64_t size)
 {
-    return (remote->memory_used += size) <= remote->memory_limit && size <= SURE_ALLOCATION;
+    return atomic_fetch_add(&remote->memory_used, size) + size <= remote->memory_limit && size <= BOUND_SURE_ALLOCATION;
 }
 
 void remote_unreserve(struct remote *remote, uint64_t size)

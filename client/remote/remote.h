@@ -43,5 +43,5 @@ cl_int remote_explain(struct remote *remote, struct failure *failure);
 bool remote_reserve(struct remote *remote, uint64_t size);
 void remote_unreserve(struct remote *remote, uint64_t size);
 
-/* Whether TELECL_TRACE asks for a trace. */
-bool remote_is_traced(void);
+/* Prints the count of round trips, if TELECL_TRACE asks for a trace. */
+void remote_trace_total(struct remote *remote);

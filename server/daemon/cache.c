@@ -271,11 +271,14 @@ void cache_unclaim(struct cache *cache, const struct digest *key)
     free(claim);
 }
 
-struct cache_totals cache_totals(struct cache *cache)
+struct cache_totals cache_totals(struct daemon *daemon)
 {
+    struct cache *cache = daemon->cache;
+
     pthread_mutex_lock(&cache->mutex);
     struct cache_totals totals = cache->totals;
     pthread_mutex_unlock(&cache->mutex);
+    totals.hits += processes_counter(daemon, COUNTER_CACHE_HITS);
     return totals;
 }
 

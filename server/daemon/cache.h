@@ -31,7 +31,8 @@ void cache_put(struct cache *cache, const struct digest *key, struct slice artif
 bool cache_claim(struct cache *cache, const struct digest *key);
 void cache_unclaim(struct cache *cache, const struct digest *key);
 
-struct cache_totals cache_totals(struct cache *cache);
+/* The hits include those in the workers' own caches. */
+struct cache_totals cache_totals(struct daemon *daemon);
 
 /* Appends a cache_entry_info for each entry, the least recently used first. */
 void cache_list(struct cache *cache, struct bytes *entries);

@@ -70,20 +70,19 @@ static cl_int find_worker_user(struct daemon *daemon, struct failure *failure)
 static cl_int learn_devices(struct daemon *daemon, struct failure *failure)
 {
     struct process *process = process_start(daemon, tokens_admin(daemon->tokens), ROLE_SESSION, failure);
-    struct device_list list;
 
     if (!process)
         return failure->status;
     cl_int status = process_call(process, (struct submission){COMMAND_OF(devices_list, 0)},
                                  clock_deadline(FIRST_WORKER_PATIENCE_NS), &daemon->device_list, failure);
-    if (!status && !codec_parse(slice_of(&daemon->device_list), device_list_shape(), &list))
-        status = fail(failure, STATUS_PROTOCOL, "the worker's list of devices is malformed");
+
     if (status) {
         process_discard(process);
         return status;
     }
+    struct slice list = slice_of(&daemon->device_list);
     while (daemon->device_count < BOUND_DEVICES &&
-           codec_next(&list.devices, device_info_shape(), &daemon->devices[daemon->device_count]))
+           codec_next(&list, device_info_shape(), &daemon->devices[daemon->device_count]))
         daemon->device_count++;
     return pool_open(daemon, process, failure);
 }

@@ -131,11 +131,14 @@ static void set_from_environment(struct options *options, const struct row *row)
     snprintf(variable, sizeof variable, "TELECLD_%s", row->name);
     for (char *letter = variable; *letter; letter++)
         *letter = *letter == '-' ? '_' : (char)toupper((unsigned char)*letter);
-    const char *value = getenv(variable);
+    char *value = getenv(variable);
     struct slice trimmed = slice_trim(slice_of_text(value));
     /* An environment file that was saved on Windows leaves a carriage return. */
-    if (trimmed.size)
-        set(options, row, trimmed.size == strlen(value) ? value : strndup(trimmed.data, trimmed.size), variable);
+    if (!value || !trimmed.size)
+        return;
+    value = slice_writable(trimmed);
+    value[trimmed.size] = '\0';
+    set(options, row, value, variable);
 }
 
 static _Noreturn void print_help(void)

@@ -137,7 +137,7 @@ static void explain_exit(const struct process *process, const siginfo_t *exit, s
              exit->si_status == SIGABRT ? words : "");
     else if (exit->si_status == WORKER_EXIT_SANDBOX)
         fail(cause, STATUS_UNAVAILABLE, "workers cannot be sandboxed: %s; --no-sandbox runs them without", words);
-    else if (exit->si_status == WORKER_EXIT_SETUP)
+    else if (exit->si_status == WORKER_EXIT_SETUP || exit->si_status == WORKER_EXIT_LOADER)
         fail(cause, STATUS_UNAVAILABLE, "a worker could not start: %s", words);
     else if (exit->si_status == EXIT_SUCCESS)
         fail(cause, STATUS_SESSION_ENDED, "the session's client ended it");

@@ -19,9 +19,11 @@ static cl_mem_flags flags_of(const json_t *fields)
            PLACEMENT[fields_choice(fields, "placement", PLACEMENT_CHOICES)];
 }
 
-static const char *choice_of(cl_mem_flags flags, const cl_mem_flags *meanings, const char *const *choices)
+#define CHOICE_OF(flags, kind) choice_of(flags, kind, COUNT_OF(kind), kind##_CHOICES)
+
+static const char *choice_of(cl_mem_flags flags, const cl_mem_flags *meanings, size_t count, const char *const *choices)
 {
-    for (size_t i = 1; choices[i]; i++)
+    for (size_t i = 1; i < count; i++)
         if (flags & meanings[i])
             return choices[i];
     return choices[0];
@@ -45,9 +47,8 @@ static json_t *buffer_json(struct request *request, object_id id)
     return json_pack("{ss sI sI ss? ss ss ss ss? sI}", "id", id_format(id).text, "size", (json_int_t)state.size,
                      "length", (json_int_t)(state.size / element_size(state.element)), "type",
                      state.element ? element_name(state.element) : NULL, "access",
-                     choice_of(state.flags, KERNEL_ACCESS, KERNEL_ACCESS_CHOICES), "host_access",
-                     choice_of(state.flags, HOST_ACCESS, HOST_ACCESS_CHOICES), "placement",
-                     choice_of(state.flags, PLACEMENT, PLACEMENT_CHOICES), "parent",
+                     CHOICE_OF(state.flags, KERNEL_ACCESS), "host_access", CHOICE_OF(state.flags, HOST_ACCESS),
+                     "placement", CHOICE_OF(state.flags, PLACEMENT), "parent",
                      state.parent ? id_format(state.parent).text : NULL, "offset", (json_int_t)state.offset);
 }
 

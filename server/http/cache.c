@@ -25,7 +25,7 @@ cl_int api_cache_lookup(struct request *request, json_t *fields)
 cl_int api_cache_get(struct request *request, json_t *fields)
 {
     struct daemon *daemon = request->daemon;
-    struct cache_totals totals = cache_totals(daemon->cache);
+    struct cache_totals totals = cache_totals(daemon);
     struct bytes infos = {0};
     json_t *entries = json_array();
 
@@ -41,8 +41,7 @@ cl_int api_cache_get(struct request *request, json_t *fields)
     return request_answer(request,
                           json_pack("{sI sI sI sI sI so}", "count", (json_int_t)totals.entries, "size",
                                     (json_int_t)totals.bytes, "limit", (json_int_t)daemon->options.cache_size, "hits",
-                                    (json_int_t)(totals.hits + processes_counter(daemon, COUNTER_CACHE_HITS)), "misses",
-                                    (json_int_t)totals.misses, "entries", entries));
+                                    (json_int_t)totals.hits, "misses", (json_int_t)totals.misses, "entries", entries));
 }
 
 cl_int api_cache_clear(struct request *request, json_t *fields)

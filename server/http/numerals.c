@@ -49,13 +49,14 @@ static bool add_plain_real(struct bytes *out, enum scalar scalar, double real)
 {
     double magnitude = fabs(real), scale = 1;
 
-    for (int decimals = 0; decimals < EXACT_POWERS && magnitude * scale < 1e15; decimals++, scale *= 10) {
+    for (int decimals = 0; decimals < EXACT_POWERS && magnitude * scale < 1e15; decimals++) {
         uint64_t digits = (uint64_t)(magnitude * scale + 0.5);
 
         if (reads_back(scalar, (double)digits / scale, magnitude)) {
             add_decimal(out, real < 0, digits, decimals);
             return true;
         }
+        scale *= 10;
     }
     return false;
 }

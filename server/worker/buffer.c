@@ -37,6 +37,20 @@ static cl_int fill_with_zeros(struct call *call, struct memory *buffer)
     return call_driver(call, status, "allocate the buffer");
 }
 
+/* A GPU's driver allocates on first use. Its client waits for a large buffer only now, so now is when it must fail. */
+static cl_int make_resident(struct call *call, struct memory *buffer)
+{
+    if (call->payload_size || buffer->state.size <= BOUND_SURE_ALLOCATION || buffer->context->devices[0]->is_host)
+        return CL_SUCCESS;
+    if (memory_enter_service(call, buffer))
+        return call->failure.status;
+    return call_driver(call,
+                       clEnqueueMigrateMemObjects(call->queue->handle, 1, &buffer->handle,
+                                                  CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, call->wait_count,
+                                                  call->wait_list, &call->operation->event),
+                       "allocate the buffer");
+}
+
 cl_int buffer_create(struct call *call, const struct buffer_create *request)
 {
     static uint8_t zeros[BOUND_INLINE_PAYLOAD];
@@ -58,7 +72,8 @@ cl_int buffer_create(struct call *call, const struct buffer_create *request)
     buffer->handle = clCreateBuffer(
         context->handle, memory_driver_flags(call, request->flags) | (copies_zeros ? CL_MEM_COPY_HOST_PTR : 0),
         request->size, copies_zeros ? zeros : memory_inline_contents(call), &status);
-    if (call_driver(call, status, "make the buffer") || (zeroed && !copies_zeros && fill_with_zeros(call, buffer))) {
+    if (call_driver(call, status, "make the buffer") ||
+        (zeroed && !copies_zeros ? fill_with_zeros(call, buffer) : make_resident(call, buffer))) {
         object_drop(&buffer->object);
         return call->failure.status;
     }
@@ -85,7 +100,8 @@ cl_int buffer_slice(struct call *call, const struct buffer_slice *request)
     if (parent->state.parent)
         return call_fail(call, CL_INVALID_VALUE, "parent: \"%s\" is a sub-buffer itself",
                          id_format(request->parent).text);
-    if (rules_inherit_flags(parent->state.flags, &state.flags, &call->failure) ||
+    if (memory_check_is_buffer(parent, &call->failure) ||
+        rules_inherit_flags(parent->state.flags, &state.flags, &call->failure) ||
         rules_check_range("offset", state.offset, state.size, parent->state.size, &call->failure) ||
         check_size(call, state.size, state.element, parent->context) ||
         check_alignment(call, state.offset, parent->context))
@@ -108,6 +124,8 @@ cl_int buffer_describe(struct call *call, const struct buffer_describe *request)
 {
     const struct memory *buffer = call_object(call, request->buffer);
 
+    if (memory_check_is_buffer(buffer, &call->failure))
+        return call->failure.status;
     codec_encode(&call->result, buffer_state_shape(), &buffer->state);
     return CL_SUCCESS;
 }

@@ -63,21 +63,33 @@ cl_int builder_start(struct worker *worker, struct failure *failure)
     return error ? fail(failure, STATUS_INTERNAL, "cannot start a thread: %s", strerror(error)) : CL_SUCCESS;
 }
 
+static void for_each_input(const struct build *build, cl_int (*action)(cl_program))
+{
+    for (size_t i = 0; i < build->inputs.size / sizeof(cl_program); i++)
+        action(((const cl_program *)(const void *)build->inputs.data)[i]);
+}
+
+static void free_bytes(struct build *build)
+{
+    bytes_free(&build->body);
+    bytes_free(&build->inputs);
+    bytes_free(&build->artifact);
+}
+
 cl_int builder_submit(struct call *call, const struct shape *shape, const struct build *given)
 {
     struct builder *builder = call->worker->builder;
+    struct build copy = *given, *build = NULL;
 
-    if (builder->count >= MOST_WAITING)
-        return CALL_LATER;
-    struct build *build = malloc(sizeof *build);
-    if (!build)
-        return fail_for_memory(&call->failure);
-    *build = *given;
-    bytes_add_slice(&build->body, call->body);
-    if (!codec_parse(slice_of(&build->body), shape, &build->fields)) {
-        free(build);
-        return fail_for_memory(&call->failure);
+    if (builder->count < MOST_WAITING)
+        bytes_add_slice(&copy.body, call->body);
+    if (!codec_parse(slice_of(&copy.body), shape, &copy.fields) || copy.inputs.failed ||
+        !(build = malloc(sizeof *build))) {
+        free_bytes(&copy);
+        return builder->count < MOST_WAITING ? fail_for_memory(&call->failure) : CALL_LATER;
     }
+    *build = copy;
+    for_each_input(build, clRetainProgram);
     build->cache = builder->cache;
     build->ticket = ticket_keep(&call->ticket);
     object_hold(&build->device->object);
@@ -108,8 +120,8 @@ static void conclude(struct build *build)
     clReleaseContext(build->context);
     object_drop(&build->device->object);
     ticket_drop(&build->ticket);
-    bytes_free(&build->body);
-    bytes_free(&build->artifact);
+    for_each_input(build, clReleaseProgram);
+    free_bytes(build);
     free(build);
 }
 

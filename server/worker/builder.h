@@ -14,6 +14,8 @@ struct build {
     struct link *cache; /* to the daemon */
     struct device *device;
     cl_context context;
+    struct bytes inputs; /* cl_program */
+    bool inputs_print;
     struct bytes body;
     union command_fields fields; /* the command's, pointing into `body` */
 
@@ -27,8 +29,9 @@ struct build {
 
 cl_int builder_start(struct worker *worker, struct failure *failure);
 
-/* Hands a call on to the builder. `build` gives the first two members, the device and the context. */
-cl_int builder_submit(struct call *call, const struct shape *shape, const struct build *build);
+/* Hands a call on to the builder. `given` has the functions, the device, the context and perhaps inputs and an
+ * artifact, whose bytes this takes. */
+cl_int builder_submit(struct call *call, const struct shape *shape, const struct build *given);
 
 /* Finishes and answers the builds whose work is done. Returns whether there were any. */
 bool builder_collect(struct worker *worker);

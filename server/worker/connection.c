@@ -1,6 +1,7 @@
 /* A connection's life and its output. Executor's thread. */
 #include "server/worker/connection.h"
 
+#include "proto/clock.h"
 #include "server/worker/transfer.h"
 
 #include <stdlib.h>
@@ -37,6 +38,8 @@ static struct parcel *add_frame(struct connection *connection, struct frame_head
 
     if (connection->closed)
         return NULL;
+    if (!parcel)
+        connection->gathering_ns = clock_now_ns();
     if (!parcel || parcel->data.size || parcel->frames.size >= FULL_PARCEL) {
         if (!(parcel = calloc(1, sizeof *parcel))) {
             shutdown(connection->transport.fd, SHUT_RDWR);

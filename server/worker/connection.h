@@ -18,8 +18,9 @@ struct connection {
 
     /* Output. */
     struct parcel *parcels;
-    size_t backlog; /* bytes of it that the parcels own */
-    bool urgent;    /* the peer waits for some of it */
+    size_t backlog;       /* bytes of it that the parcels own */
+    int64_t gathering_ns; /* since when there has been some */
+    bool urgent;          /* the peer waits for some of it */
 
     struct connection *prev, *next;
 };

@@ -1,4 +1,5 @@
 /* Cuts a box into pieces: whole slices where they fit, else whole rows, else parts of a row. Any thread. */
+#include "proto/image.h"
 #include "server/worker/transfer.h"
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -8,9 +9,8 @@ static uint64_t least(uint64_t a, uint64_t b)
 
 struct cursor cursor_new(const struct memory *memory, const struct box *box)
 {
-    uint64_t unit = 1;
+    uint64_t unit = memory->shape.type ? image_pixel_size(memory->shape.order, memory->shape.data_type) : 1;
 
-    (void)memory;
     return (struct cursor){.box = *box, .unit = unit, .size = unit * box->extent[0] * box->extent[1] * box->extent[2]};
 }
 

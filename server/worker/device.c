@@ -3,8 +3,10 @@
 
 #include "proto/facts.h"
 #include "server/worker/call.h"
+#include "server/worker/staging.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_PLATFORMS = 16 };
 
@@ -36,9 +38,23 @@ static void add_platform_facts(struct device *device)
             add_fact(&device->facts, name, text, size);
 }
 
-static struct device *device_new(struct worker *worker, cl_device_id handle)
+/* Only sub-devices come to this. */
+static void device_destroy(struct object *object)
 {
-    struct device *device = object_new(worker, sizeof *device, NULL, NULL);
+    struct device *device = (struct device *)object;
+
+    if (device->context) {
+        object_drop(&device->staging->object);
+        clReleaseContext(device->context);
+    }
+    clReleaseDevice(device->handle);
+    bytes_free(&device->facts);
+    bytes_free(&device->identity);
+}
+
+static struct device *device_new(struct worker *worker, cl_device_id handle, struct device *parent)
+{
+    struct device *device = object_new(worker, sizeof *device, parent ? &parent->object : NULL, device_destroy);
 
     if (!device)
         return NULL;
@@ -65,7 +81,7 @@ static cl_int add_devices(struct worker *worker, cl_platform_id platform, uint32
     if (clGetDeviceIDs(platform, type, BOUND_DEVICES, handles, &count))
         return CL_SUCCESS;
     for (cl_uint i = 0; i < count && worker->device_count < BOUND_DEVICES; i++) {
-        struct device *device = device_new(worker, handles[i]);
+        struct device *device = device_new(worker, handles[i], NULL);
 
         if (!device || device->facts.failed)
             return fail_for_memory(failure);
@@ -101,21 +117,52 @@ cl_int devices_discover(struct worker *worker, struct failure *failure)
     return CL_SUCCESS;
 }
 
-static cl_int encode_devices(struct call *call, struct device *const *devices, size_t count)
+static void add_info(struct bytes *list, const struct device *device)
 {
-    struct bytes list = {0};
-
-    for (size_t i = 0; i < count; i++)
-        codec_encode(&list, device_info_shape(),
-                     &(struct device_info){devices[i]->index, devices[i]->platform, slice_of(&devices[i]->facts)});
-    codec_encode(&call->result, device_list_shape(), &(struct device_list){slice_of(&list)});
-    call->result.failed |= list.failed;
-    bytes_free(&list);
-    return CL_SUCCESS;
+    codec_encode(list, device_info_shape(),
+                 &(struct device_info){device->index, device->platform, slice_of(&device->facts)});
 }
 
 cl_int devices_list(struct call *call, const struct devices_list *request)
 {
     (void)request;
-    return encode_devices(call, call->worker->devices, call->worker->device_count);
+    for (uint32_t i = 0; i < call->worker->device_count; i++)
+        add_info(&call->result, call->worker->devices[i]);
+    return CL_SUCCESS;
+}
+
+static cl_int add_sub_device(struct call *call, struct device *parent, cl_device_id handle, object_id id)
+{
+    struct device *device = id_type(id) == OBJECT_DEVICE ? device_new(call->worker, handle, parent) : NULL;
+
+    if (!device) {
+        clReleaseDevice(handle);
+        return call_fail(call, CL_INVALID_VALUE, "ids: %s cannot name a new device", id_format(id).text);
+    }
+    device->index = parent->index;
+    device->platform = parent->platform;
+    add_info(&call->result, device);
+    return objects_add(&device->object, id, &call->failure);
+}
+
+cl_int device_partition(struct call *call, const struct device_partition *request)
+{
+    struct device *parent = call_object(call, request->parent);
+    /* The zeros after the list end it, whatever it holds. */
+    cl_device_partition_property properties[BOUND_NAME / sizeof(cl_device_partition_property) + 2] = {0};
+    cl_uint count = (cl_uint)ids_count(request->ids), made = 0;
+    cl_device_id *handles = count ? calloc(count, sizeof(cl_device_id)) : NULL;
+
+    if (count && !handles)
+        return fail_for_memory(&call->failure);
+    memcpy(properties, request->properties.data, request->properties.size);
+    cl_int status = call_driver(call, clCreateSubDevices(parent->handle, properties, count, handles, &made),
+                                "partition the device");
+    for (cl_uint i = 0; !status && i < made; i++)
+        if (handles)
+            status = add_sub_device(call, parent, handles[i], ids_at(request->ids, i));
+        else
+            add_info(&call->result, &(struct device){0});
+    free(handles);
+    return status;
 }

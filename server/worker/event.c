@@ -2,6 +2,7 @@
 #include "server/worker/event.h"
 
 #include "server/worker/call.h"
+#include "server/worker/context.h"
 
 cl_int event_status(cl_event handle)
 {
@@ -21,6 +22,10 @@ static void event_destroy(struct object *object)
 {
     struct event *event = (struct event *)object;
 
+    if (event->creator.connection) {
+        object->worker->open_user_events--;
+        ticket_drop(&event->creator);
+    }
     if (event->handle)
         clReleaseEvent(event->handle);
     object->worker->ledger->memory_used -= event->printed.size;
@@ -99,5 +104,41 @@ cl_int event_describe(struct call *call, const struct event_describe *request)
         return fail_for_memory(&call->failure);
     ticket_keep(&call->ticket);
     call->handed_on = true;
+    return CL_SUCCESS;
+}
+
+cl_int event_create(struct call *call, const struct event_create *request)
+{
+    const struct context *context = call_object(call, request->context);
+    cl_int status;
+    cl_event handle = clCreateUserEvent(context->handle, &status);
+
+    if (call_driver(call, status, "make a user event"))
+        return status;
+    struct event *event = event_add(call->worker, request->id, handle);
+    clReleaseEvent(handle);
+    if (!event)
+        return fail_for_memory(&call->failure);
+    event->creator = ticket_keep(&call->ticket);
+    call->worker->open_user_events++;
+    call->handed_on = true;
+    object_drop(&event->object);
+    return CL_SUCCESS;
+}
+
+cl_int event_set(struct call *call, const struct event_set *request)
+{
+    struct event *event = call_object(call, request->event);
+
+    if (!event->creator.connection || request->status > CL_COMPLETE)
+        return call_fail(call, CL_INVALID_OPERATION, "event: \"%s\" cannot be set to %d",
+                         id_format(request->event).text, request->status);
+    call->worker->user_event_failed |= request->status < 0;
+    if (call_driver(call, clSetUserEventStatus(event->handle, request->status), "set the event"))
+        return call->failure.status;
+    call->worker->open_user_events--;
+    ticket_reply(&event->creator, &(struct reply){.status = request->status});
+    ticket_drop(&event->creator);
+    event_end(object_hold(&event->object), request->status, &(struct timing){0}, (struct slice){0});
     return CL_SUCCESS;
 }

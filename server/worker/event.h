@@ -9,7 +9,8 @@ struct event {
     cl_int status;   /* once it has ended */
     struct timing timing;
     struct bytes printed;
-    struct bytes waiters; /* the tickets of those who wait for its state */
+    struct ticket creator; /* of a user event that is not set */
+    struct bytes waiters;  /* the tickets of those who wait for its state */
 };
 
 /* A driver's event's execution status. */

@@ -11,13 +11,15 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
+/* Replies that nobody is known to wait for gather until the device is idle, or for this long. */
+#define GATHER_NS (100 * MICROSECOND_NS)
+
 enum {
     MOST_CONNECTIONS = 64,
     /* While the device works, the ledger is kept this fresh, and a driver's missing callback costs no more. */
     BUSY_TICK_MS = 100,
     STALLED_TICK_MS = 2,
-    /* Replies that nobody waits for gather until the device is idle, or up to this size. */
-    GATHERED_REPLIES = 4 * KIB,
+
     TURNS_BETWEEN_LOOKS = 256,
 };
 
@@ -96,7 +98,8 @@ static bool send_output(struct worker *worker, bool everything)
     bool progress = false;
 
     DL_FOREACH (worker->connections, connection)
-        if (everything || connection->urgent || connection->backlog >= GATHERED_REPLIES)
+        if (connection->parcels &&
+            (everything || connection->urgent || clock_now_ns() - connection->gathering_ns > GATHER_NS))
             progress |= connection_send(connection);
     return progress;
 }

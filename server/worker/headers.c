@@ -1,6 +1,8 @@
 /* Writes and removes a recipe's headers. Builder's thread, but for the check. */
 #include "server/worker/headers.h"
 
+#include "proto/recipe.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -9,19 +11,6 @@
 
 enum { OPEN_FOLDERS = 16 };
 
-static bool stays_inside(const char *name)
-{
-    for (const char *part = name;; part++) {
-        size_t length = strcspn(part, "/");
-
-        if (length == 0 || (length == 2 && strncmp(part, "..", 2) == 0))
-            return false;
-        part += length;
-        if (!*part)
-            return true;
-    }
-}
-
 cl_int headers_check(struct slice headers, struct failure *failure)
 {
     struct header header;
@@ -29,7 +18,7 @@ cl_int headers_check(struct slice headers, struct failure *failure)
     for (size_t count = 1; codec_next(&headers, header_shape(), &header); count++) {
         if (count > BOUND_HEADERS)
             return fail(failure, STATUS_TOO_LARGE, "headers: there are more than %d", BOUND_HEADERS);
-        if (!stays_inside(header.name))
+        if (!recipe_name_is_inside(header.name))
             return fail(failure, CL_INVALID_VALUE, "headers: \"%.200s\" must be a relative path without \"..\"",
                         header.name);
     }

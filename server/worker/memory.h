@@ -10,7 +10,8 @@ struct memory {
     struct context *context;
     cl_mem handle;
     struct buffer_state state;
-    uint64_t charged; /* to the session's limit */
+    struct image_shape shape; /* all zeros for a buffer */
+    uint64_t charged;         /* to the session's limit */
 };
 
 /* Returns a new object that holds `parent` and is charged `size` bytes. Returns NULL and a status, which may be
@@ -30,8 +31,12 @@ cl_int memory_publish(struct call *call, struct memory *memory, object_id id, co
 /* Makes the call go on in the context's service queue, ahead of every later command. */
 cl_int memory_enter_service(struct call *call, struct memory *memory);
 
-/* The buffer behind one of a queued command's ids, or NULL and a failure if it is not one that the queue can use. */
+/* The object behind one of a queued command's ids, or NULL and a failure if it is not one that the queue can use.
+ * call_buffer refuses an image too. */
+struct memory *call_memory(struct call *call, object_id id);
 struct memory *call_buffer(struct call *call, object_id id);
+
+cl_int memory_check_is_buffer(const struct memory *memory, struct failure *failure);
 
 /* Enqueues a transfer between a box and packed host memory. */
 cl_int memory_enqueue_transfer(const struct memory *memory, cl_command_queue queue, enum direction direction,

@@ -15,6 +15,11 @@ struct module {
     UT_hash_handle hh;
 };
 
+struct call;
+
+/* The module of a command's program. */
+struct module *call_module(struct call *call, object_id program);
+
 /* Takes `handle`, even if it fails and returns NULL. */
 struct module *module_new(struct device *device, cl_context context, cl_program handle, struct slice artifact,
                           struct failure *failure);

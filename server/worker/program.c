@@ -7,7 +7,7 @@
 #include "server/worker/context.h"
 #include "server/worker/module.h"
 
-static struct module *call_module(struct call *call, object_id program)
+struct module *call_module(struct call *call, object_id program)
 {
     return (struct module *)((struct object *)call_object(call, program))->parent;
 }
@@ -47,7 +47,8 @@ static cl_int fetch_and_load(struct build *build)
     return status;
 }
 
-static cl_int publish(struct build *build)
+/* Returns the new module, which the program holds, or NULL. */
+static struct module *publish(struct build *build, object_id id)
 {
     struct module *module =
         module_new(build->device, build->context, build->program, slice_of(&build->artifact), &build->failure);
@@ -55,12 +56,49 @@ static cl_int publish(struct build *build)
     build->program = NULL;
     build->artifact.size = 0;
     if (!module)
-        return build->failure.status;
-    modules_remember(module, module_key(build->device, build->context, &build->fields.program_build));
+        return NULL;
     describe_module(module, false, &build->artifact);
-    cl_int status = add_program(module, build->fields.program_build.id, &build->failure);
+    cl_int status = add_program(module, id, &build->failure);
     object_drop(&module->object);
-    return status;
+    return status ? NULL : module;
+}
+
+static cl_int publish_and_remember(struct build *build)
+{
+    struct module *module = publish(build, build->fields.program_build.id);
+
+    if (module)
+        modules_remember(module, module_key(build->device, build->context, &build->fields.program_build));
+    return build->failure.status;
+}
+
+static cl_int publish_made(struct build *build)
+{
+    return publish(build, build->fields.program_make.id) ? CL_SUCCESS : build->failure.status;
+}
+
+cl_int program_make(struct call *call, const struct program_make *request)
+{
+    const struct context *context = call_object(call, request->context);
+    struct device *device = context_device(context, call_object(call, request->device), &call->failure);
+    struct bytes inputs = {0};
+    bool prints = false;
+
+    if (!device || compile_check(&request->recipe, &call->failure))
+        return call->failure.status;
+    for (size_t i = 0; i < ids_count(request->inputs); i++) {
+        const struct module *input = call_module(call, ids_at(request->inputs, i));
+
+        bytes_add(&inputs, &input->handle, sizeof(cl_program));
+        prints |= input->signature.artifact.prints;
+    }
+    return builder_submit(call, program_make_shape(),
+                          &(struct build){.work = compile_made,
+                                          .finish = publish_made,
+                                          .device = device,
+                                          .context = context->handle,
+                                          .inputs = inputs,
+                                          .inputs_print = prints});
 }
 
 cl_int program_build(struct call *call, const struct program_build *request)
@@ -76,7 +114,8 @@ cl_int program_build(struct call *call, const struct program_build *request)
     if (!module)
         return builder_submit(
             call, program_build_shape(),
-            &(struct build){.work = fetch_and_load, .finish = publish, .device = device, .context = context->handle});
+            &(struct build){
+                .work = fetch_and_load, .finish = publish_and_remember, .device = device, .context = context->handle});
     call->worker->ledger->counters[COUNTER_CACHE_HITS]++;
     describe_module(module, true, &call->result);
     return add_program(module, request->id, &call->failure);
@@ -109,10 +148,22 @@ cl_int program_describe(struct call *call, const struct program_describe *reques
 cl_int program_binary(struct call *call, const struct program_binary *request)
 {
     const struct module *module = call_module(call, request->program);
-    const struct device *device = (const struct device *)module->object.parent;
+    struct device *device = (struct device *)module->object.parent;
 
-    seal_add(&call->result, slice_of(&device->facts), &module->signature.artifact);
-    return CL_SUCCESS;
+    struct bytes inputs = {0}, described = {0};
+
+    if (module->signature.artifact.binary.size) {
+        seal_add(&call->result, slice_of(&device->facts), &module->signature.artifact);
+        return CL_SUCCESS;
+    }
+    bytes_add(&inputs, &module->handle, sizeof(cl_program));
+    describe_module(module, false, &described);
+    return builder_submit(call, program_binary_shape(),
+                          &(struct build){.work = compile_seal,
+                                          .device = device,
+                                          .context = module->context,
+                                          .inputs = inputs,
+                                          .artifact = described});
 }
 
 cl_int artifact_make(struct call *call, const struct artifact_make *request)

@@ -83,7 +83,7 @@ static void allow_libraries_in(const struct ruleset *ruleset, const char *folder
 {
     char pattern[PATH_MAX];
 
-    if (folder[0] == '/' && strncmp(folder, "/usr/lib/", 9) && strncmp(folder, "/lib/", 5) &&
+    if (folder[0] == '/' && strncmp(folder, "/usr/lib/", 9) != 0 && strncmp(folder, "/lib/", 5) != 0 &&
         snprintf(pattern, sizeof pattern, "%s/{,pocl/}*.so{,.*}", folder) < (int)sizeof pattern)
         for_each_match(ruleset, pattern, READ, allow);
 }

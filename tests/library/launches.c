@@ -122,7 +122,7 @@ static void a_deferred_failure_reaches_its_event_its_dependents_and_the_next_wai
 static void events_order_queues_and_carry_timings(void **state)
 {
     telecl_event *spinning, *added;
-    telecl_timing first, second;
+    telecl_timing first = {0}, second = {0};
 
     (void)state;
     telecl_close(session);

@@ -38,7 +38,7 @@ static void a_malformed_one_is_refused_without_showing_its_token(void **state)
     static const char *const cases[] = {
         "ftp://secret@host",
         "http://secret@host:port",
-        "http://secret@host#pin=" PIN,
+        ("http://secret@host#pin=" PIN),
         "https://secret@host#pin=short",
         "http://secret@",
         "http://secret%0d%0aX:@host",
