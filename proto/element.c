@@ -87,6 +87,14 @@ static double real_of(struct number number)
     return number.kind == NUMBER_SIGNED ? (double)number.as_signed : (double)number.as_unsigned;
 }
 
+/* The header's own conversion shifts a sign bit into an int's, which C leaves undefined. */
+static float half_value(cl_half bits)
+{
+    const cl_half sign = 0x8000;
+
+    return copysignf(cl_half_to_float(bits & (sign - 1)), bits & sign ? -1.0F : 1.0F);
+}
+
 static bool store_real(enum scalar scalar, double real, void *place)
 {
     union {
@@ -131,7 +139,7 @@ struct number scalar_load(enum scalar scalar, const void *place)
 
     memcpy(&value, place, scalar_size(scalar));
     if (scalar == SCALAR_HALF)
-        return (struct number){NUMBER_REAL, .as_real = cl_half_to_float(value.as_half)};
+        return (struct number){NUMBER_REAL, .as_real = half_value(value.as_half)};
     if (scalar > SCALAR_HALF)
         return (struct number){NUMBER_REAL, .as_real = scalar == SCALAR_FLOAT ? value.as_float : value.as_double};
     if (scalars[scalar].least == 0)

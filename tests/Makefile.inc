@@ -1,13 +1,20 @@
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
+# A test that hangs fails.
+LOG_COMPILER = timeout --kill-after=5 $${TELECL_TEST_TIMEOUT:-400}
+SH_LOG_COMPILER = $(LOG_COMPILER)
 # Tests crash workers on purpose, and expect to hear the signal's name.
 AM_TESTS_ENVIRONMENT = export TELECL_BUILD='$(abs_top_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP \
-	ASAN_OPTIONS=handle_segv=0:allocator_may_return_null=1;
+	ASAN_OPTIONS=handle_segv=0:allocator_may_return_null=1 \
+	LSAN_OPTIONS=print_suppressions=0:suppressions=$(abs_top_srcdir)/tests/support/leaks.supp;
 
 SHELL_TESTS = \
 	tests/http/buffers.sh tests/http/cache.sh tests/http/launches.sh tests/http/mistakes.sh tests/http/sessions.sh \
-	tests/http/smoke.sh
-TESTS = $(check_PROGRAMS) $(SHELL_TESTS)
+	tests/http/smoke.sh tests/icd/processes.sh
+TESTS = $(SHELL_TESTS) $(C_TESTS)
+# The others are what the shell tests run.
+check_PROGRAMS = $(C_TESTS) tests/icd/job
+tests_icd_job_LDADD = -lOpenCL
 EXTRA_DIST += $(SHELL_TESTS) tests/support/http.sh tests/support/server.sh tests/bench/run tests/bench/report.awk tests/container.sh
 
 check_LTLIBRARIES = tests/libsupport.la
@@ -16,19 +23,34 @@ tests_libsupport_la_LIBADD = $(CMOCKA_LIBS)
 # A program that lists no sources is made from the one .c file of its own name.
 SUPPORT = tests/libsupport.la
 
-check_PROGRAMS = tests/unit/address tests/unit/codec tests/unit/values
+C_TESTS = tests/unit/address tests/unit/codec tests/unit/includes tests/unit/values
 tests_unit_address_LDADD = $(SUPPORT) libremote.la
 tests_unit_codec_LDADD = $(SUPPORT) libproto.la
+tests_unit_includes_LDADD = $(SUPPORT) libincludes.la libproto.la
 tests_unit_values_LDADD = $(SUPPORT) libserver.la
 
 check_LTLIBRARIES += tests/library/libfixture.la
 tests_library_libfixture_la_SOURCES = tests/library/fixture.c tests/library/fixture.h
 LIBRARY_FIXTURE = tests/library/libfixture.la $(SUPPORT) libtelecl.la
-check_PROGRAMS += tests/library/buffers tests/library/frames tests/library/launches tests/library/sessions
+C_TESTS += tests/library/buffers tests/library/frames tests/library/launches tests/library/sessions
 tests_library_buffers_LDADD = $(LIBRARY_FIXTURE)
 tests_library_frames_LDADD = $(SUPPORT) libremote.la
 tests_library_launches_LDADD = $(LIBRARY_FIXTURE)
 tests_library_sessions_LDADD = $(LIBRARY_FIXTURE)
+
+check_LTLIBRARIES += tests/icd/libfixture.la
+tests_icd_libfixture_la_SOURCES = tests/icd/fixture.c tests/icd/fixture.h
+ICD_FIXTURE = tests/icd/libfixture.la $(SUPPORT) libproto.la -lOpenCL
+C_TESTS += \
+	tests/icd/buffers tests/icd/events tests/icd/images tests/icd/kernels tests/icd/programs \
+	tests/icd/random tests/icd/runtime
+tests_icd_buffers_LDADD = $(ICD_FIXTURE)
+tests_icd_events_LDADD = $(ICD_FIXTURE)
+tests_icd_images_LDADD = $(ICD_FIXTURE)
+tests_icd_kernels_LDADD = $(ICD_FIXTURE)
+tests_icd_programs_LDADD = $(ICD_FIXTURE)
+tests_icd_random_LDADD = $(ICD_FIXTURE)
+tests_icd_runtime_LDADD = $(ICD_FIXTURE)
 
 BENCHMARKS = tests/bench/tcp tests/bench/opencl tests/bench/library
 EXTRA_PROGRAMS = $(BENCHMARKS)

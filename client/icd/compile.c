@@ -5,6 +5,7 @@
 #include "proto/clock.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* One call of clBuildProgram, clCompileProgram or clLinkProgram. */
 struct build {
@@ -47,6 +48,8 @@ static cl_int begin(const struct build *build)
         variant_clear(program, variant);
         variant->status = CL_BUILD_IN_PROGRESS;
         bytes_add_text(&variant->options, build->options);
+        variant->hides_parameters =
+            program->form == FORM_SOURCE && build->options && !strstr(build->options, "-cl-kernel-arg-info");
     }
     if (is_free)
         program_forget_shapes(program);

@@ -35,7 +35,8 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
     if (index >= kernel->facts->parameter_count)
         return CL_INVALID_ARG_INDEX;
     const struct parameter_info *parameter = &kernel->facts->parameters[index];
-    if (parameter->kind == PARAMETER_UNKNOWN)
+    const struct variant *variant = program_executable(kernel->program);
+    if (parameter->kind == PARAMETER_UNKNOWN || variant->hides_parameters)
         return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     switch (name) {
     case CL_KERNEL_ARG_ADDRESS_QUALIFIER:

@@ -107,12 +107,19 @@ bool variant_is_executable(const struct variant *variant)
     return variant && variant->status == CL_BUILD_SUCCESS && variant->binary_type == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
 }
 
-const struct signature *program_signature(cl_program program)
+const struct variant *program_executable(cl_program program)
 {
     for (cl_uint i = 0; i < program->variant_count; i++)
         if (variant_is_executable(&program->variants[i]))
-            return &program->variants[i].signature;
+            return &program->variants[i];
     return NULL;
+}
+
+const struct signature *program_signature(cl_program program)
+{
+    const struct variant *variant = program_executable(program);
+
+    return variant ? &variant->signature : NULL;
 }
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings, const size_t *lengths,

@@ -10,6 +10,7 @@ struct variant {
     object_id id; /* 0 until something is made on the server */
     cl_build_status status;
     cl_program_binary_type binary_type;
+    bool hides_parameters; /* as OpenCL does after a build with options that do not ask for them */
     struct bytes options, log;
     struct signature signature;
     struct bytes given;   /* the sealed binary that the program was made from */
@@ -42,7 +43,8 @@ struct variant *program_variant(cl_program program, cl_device_id device);
 
 bool variant_is_executable(const struct variant *variant);
 
-/* The first executable's signature, or NULL. */
+/* The first executable and its signature, or NULL. */
+const struct variant *program_executable(cl_program program);
 const struct signature *program_signature(cl_program program);
 
 /* Forgets what was built. */

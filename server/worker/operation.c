@@ -60,6 +60,8 @@ void operation_start(struct operation *operation)
     queue->needs_flush = true;
     DL_APPEND(queue->operations, operation);
     worker->operation_count++;
+    operation->number = ++worker->operations_started;
+    operation->status = CL_QUEUED;
     if (operation->event_id)
         operation->record = event_add(worker, operation->event_id, operation->event);
     if (operation->ticket.flags & FRAME_FENCE && operation->event)
@@ -110,6 +112,9 @@ static void end_operation(struct operation *operation, cl_int status)
         fprintf(stderr, "the device reported %s (%d)\n", status_name(status), status);
         _exit(WORKER_EXIT_DEVICE_FAULT);
     }
+    /* PoCL still uses a failed event when its other dependencies end, so such an event is never freed. */
+    if (status < 0)
+        clRetainEvent(operation->event);
     DL_DELETE(queue->operations, operation);
     worker->operation_count--;
     if (queue->context->fence == operation)
@@ -131,39 +136,74 @@ static void note_running(struct operation *operation, cl_int status, int64_t *ea
         *earliest_ns = operation->started_ns;
 }
 
-static bool reap_queue(struct queue *queue, int64_t *earliest_ns)
+/* What one look at the device has found. */
+struct harvest {
+    struct operation *ended;
+    uint64_t before; /* only operations of lower numbers are looked at */
+    uint64_t latest; /* the highest number among the ended */
+    int64_t earliest_ns;
+};
+
+static bool harvest_queue(struct queue *queue, struct harvest *harvest)
 {
-    struct operation *operation, *next;
-    bool any = false;
+    struct operation *operation;
+    bool any = false, is_first = true;
 
     if (queue->needs_flush)
         clFlush(queue->handle);
     queue->needs_flush = false;
-    DL_FOREACH_SAFE (queue->operations, operation, next) {
-        cl_int status = operation == queue->operations ? CL_COMPLETE : CL_QUEUED;
-
-        if (operation->event)
-            status = event_status(operation->event);
-        if (status <= CL_COMPLETE) {
-            end_operation(operation, status);
+    DL_FOREACH (queue->operations, operation) {
+        if (operation->number >= harvest->before)
+            break;
+        if (operation->status <= CL_COMPLETE)
+            continue;
+        operation->status = operation->event ? event_status(operation->event) : is_first ? CL_COMPLETE : CL_QUEUED;
+        if (operation->status <= CL_COMPLETE) {
+            LL_PREPEND2(harvest->ended, operation, next_ended);
+            harvest->latest = operation->number > harvest->latest ? operation->number : harvest->latest;
             any = true;
             continue;
         }
-        note_running(operation, status, earliest_ns);
+        note_running(operation, operation->status, &harvest->earliest_ns);
+        is_first = false;
         if (!queue->out_of_order)
             break;
     }
     return any;
 }
 
+static int by_number(const struct operation *a, const struct operation *b)
+{
+    return a->number < b->number ? -1 : 1;
+}
+
+/* A client must not hear of a command's end before it has the bytes of a read that the command waited for, which may
+ * have ended just after it was looked at. So earlier operations are looked at until no more have ended, and all are
+ * reported in the order of their enqueueing. */
+static struct harvest harvest_queues(const struct worker *worker)
+{
+    struct harvest harvest = {.before = UINT64_MAX};
+    struct queue *queue = worker->busy_queues;
+    bool is_one_line = queue && !queue->next && !queue->out_of_order, any;
+
+    do {
+        any = false;
+        DL_FOREACH (worker->busy_queues, queue)
+            any |= harvest_queue(queue, &harvest);
+        harvest.before = harvest.latest;
+    } while (any && !is_one_line);
+    LL_SORT2(harvest.ended, by_number, next_ended);
+    return harvest;
+}
+
 bool operations_reap(struct worker *worker)
 {
+    struct harvest harvest = harvest_queues(worker);
+    struct operation *operation, *later;
     struct queue *queue, *next;
-    int64_t earliest_ns = 0;
-    bool any = false;
 
-    DL_FOREACH (worker->busy_queues, queue)
-        any |= reap_queue(queue, &earliest_ns);
+    LL_FOREACH_SAFE2 (harvest.ended, operation, later, next_ended)
+        end_operation(operation, operation->status);
     DL_FOREACH_SAFE (worker->busy_queues, queue, next) {
         if (queue->operations)
             continue;
@@ -171,8 +211,8 @@ bool operations_reap(struct worker *worker)
         queue->busy = false;
         object_drop(&queue->object);
     }
-    worker->ledger->kernel_started_ns = earliest_ns;
-    return any;
+    worker->ledger->kernel_started_ns = harvest.earliest_ns;
+    return harvest.ended;
 }
 
 static void CL_CALLBACK ring_bell(cl_event event, cl_int status, void *worker)

@@ -28,7 +28,9 @@ struct operation {
     struct bytes held;
     int64_t started_ns;
     bool watched;
-    struct operation *prev, *next;
+    uint64_t number; /* in the order of starting */
+    cl_int status;   /* as last seen */
+    struct operation *prev, *next, *next_ended;
 };
 
 struct operation *operation_new(struct queue *queue);

@@ -20,6 +20,7 @@ struct worker {
 
     struct queue *busy_queues;
     size_t operation_count;
+    uint64_t operations_started;
     size_t heap_staged;
     uint32_t open_user_events;
     bool user_event_failed;

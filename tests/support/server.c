@@ -48,6 +48,13 @@ void test_folder_remove(const char *folder)
     nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+void test_file_save(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "we");
+
+    must(file && fputs(text, file) >= 0 && fclose(file) == 0, path);
+}
+
 void test_server_start(struct test_server *server, const char *const *options)
 {
     const char *fixed[] = {test_build_path("telecld"),

@@ -24,3 +24,5 @@ const char *test_build_path(const char *name);
 /* Makes a folder that workers may enter, and removes one with all that is in it. */
 void test_folder_make(char folder[64]);
 void test_folder_remove(const char *folder);
+
+void test_file_save(const char *path, const char *text);

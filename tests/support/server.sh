@@ -46,6 +46,18 @@ stop_server() {
     SERVER=
 }
 
+# through_icd COMMAND...: runs a program that sees the servers in URL, and any drivers in $WORK/vendors.
+through_icd() {
+    mkdir -p "$WORK/vendors"
+    echo "$BUILD/.libs/libtelecl-icd.so" >"$WORK/vendors/telecl.icd"
+    TELECL_URL=$URL TELECL_TOKEN=$TOKEN OCL_ICD_VENDORS=$WORK/vendors/ POCL_CACHE_DIR=$WORK/local-cache \
+        env -u OCL_ICD_FILENAMES "$@"
+}
+
+icd_job() {
+    through_icd timeout 120 "$BUILD/tests/icd/job" "$@"
+}
+
 # The pids of the server's workers.
 workers() {
     pgrep -P "$SERVER" || true
