@@ -11,7 +11,7 @@
 enum {
     WORKER_FD_COMMANDS = 3, /* frames from the daemon */
     WORKER_FD_CACHE,        /* frames to the daemon, to ask for artifacts */
-    WORKER_FD_STREAMS,      /* one message for each client's stream, carrying its socket */
+    WORKER_FD_STREAMS,      /* the worker sends its seccomp listener, and gets each client's socket */
     WORKER_FD_LEDGER,
     WORKER_FD_END,
 };
@@ -37,6 +37,7 @@ struct ledger {
     /* Set before the worker starts. */
     uint64_t memory_limit; /* 0: the device's memory */
     uint64_t devices;      /* a bit for each device that it may use */
+    uint64_t largest_file; /* 0: any */
     uint32_t user, group;  /* to run as, if not 0 */
     bool sandboxed;
 

@@ -61,10 +61,10 @@ uint64_t link_round_trips(struct link *link)
 static void await_room(struct link *link, struct spin *spin, int64_t deadline_ns)
 {
     bool reading = link_take_turn(link);
-    struct pollfd socket = {.fd = link->options.transport->fd, .events = reading ? POLLIN | POLLOUT : POLLOUT};
 
     if (!(reading && link_pump(link, NULL)) && !spin_again(spin))
-        poll(&socket, 1, reading ? clock_timeout_ms(deadline_ns) : TURN_CHECK_MS);
+        socket_await(link->options.transport->fd, reading ? POLLIN | POLLOUT : POLLOUT,
+                     reading ? deadline_ns : clock_deadline(TURN_CHECK_MS * MILLISECOND_NS));
     if (reading)
         link_end_turn(link);
 }

@@ -65,7 +65,8 @@ static bool rest(struct link *link, uint64_t *submissions_seen)
     if (stopping)
         return false;
 
-    poll(watched, 2, busy ? TICK_MS : -1);
+    if (!poll(watched, 2, busy ? TICK_MS : watched[1].fd < 0 ? -1 : SOCKET_CHECK_MS) && !busy)
+        socket_check(watched[1].fd);
     link->courier_asleep = false;
     if (watched[0].revents)
         eventfd_read(link->courier_bell, &rings);

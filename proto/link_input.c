@@ -267,11 +267,11 @@ static bool await_turn(struct link *link, const struct pending *pending, enum st
 /* Reads until something has come or the deadline has passed. Needs the turn. */
 static void await_input(struct link *link, const struct pending *pending, int64_t deadline_ns)
 {
-    struct pollfd socket = {.fd = link->options.transport->fd, .events = POLLIN};
+
     struct spin spin = {0};
 
     while (!link_pump(link, pending) && pending->stage != STAGE_ENDED)
-        if (!spin_again(&spin) && poll(&socket, 1, clock_timeout_ms(deadline_ns)) == 0)
+        if (!spin_again(&spin) && !socket_await(link->options.transport->fd, POLLIN, deadline_ns))
             return;
 }
 

@@ -14,10 +14,10 @@ bool local_state_folder(struct bytes *path)
     return path->size && !path->failed;
 }
 
-bool local_token_link(struct bytes *path, unsigned port)
+bool local_link(struct bytes *path, unsigned port, const char *what)
 {
     if (!local_state_folder(path))
         return false;
-    bytes_printf(path, "/ports/%u", port);
+    bytes_printf(path, "/ports/%u.%s", port, what);
     return !path->failed;
 }

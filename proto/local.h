@@ -8,6 +8,6 @@
 /* Appends telecl's folder in the user's XDG state folder. Returns false if the environment names none. */
 bool local_state_folder(struct bytes *path);
 
-/* Appends the path of the link that leads to the token of the daemon on this port. There is one for each port, so
- * that a token never goes to somebody else's server. */
-bool local_token_link(struct bytes *path, unsigned port);
+/* Appends the path of the link that leads to the "token" or the "pin" of the daemon on this port. Each port has its
+ * own, so that a token never goes to somebody else's server. */
+bool local_link(struct bytes *path, unsigned port, const char *what);

@@ -1,5 +1,6 @@
 /* Frames on a byte stream. A reader belongs to one thread at a time. */
 #include "proto/wire.h"
+#include "proto/clock.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -14,6 +15,7 @@ enum {
     /* A shorter run, such as a row of an image, is not worth a system call of its own. */
     DIRECT_RUN = 16 * KIB,
     KEPT_CAPACITY = 256 * KIB,
+    SILENCE_SECONDS = 40,
 };
 
 _Static_assert(sizeof(struct frame_header) == 24, "the header travels as it is");
@@ -54,12 +56,36 @@ void socket_tune(int fd)
     static const struct {
         int level, name, value;
     } options[] = {
-        {IPPROTO_TCP, TCP_NODELAY, 1},   {SOL_SOCKET, SO_KEEPALIVE, 1}, {IPPROTO_TCP, TCP_KEEPIDLE, 10},
-        {IPPROTO_TCP, TCP_KEEPINTVL, 5}, {IPPROTO_TCP, TCP_KEEPCNT, 6},
+        {IPPROTO_TCP, TCP_NODELAY, 1},
+        {SOL_SOCKET, SO_KEEPALIVE, 1},
+        {IPPROTO_TCP, TCP_KEEPIDLE, 10},
+        {IPPROTO_TCP, TCP_KEEPINTVL, 5},
+        {IPPROTO_TCP, TCP_KEEPCNT, (SILENCE_SECONDS - 10) / 5},
     };
 
     for (size_t i = 0; i < sizeof options / sizeof *options; i++)
         setsockopt(fd, options[i].level, options[i].name, &options[i].value, sizeof options[i].value);
+}
+
+void socket_check(int fd)
+{
+    struct tcp_info info;
+
+    if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
+        (info.tcpi_retransmits > 1 || info.tcpi_probes > 1) && info.tcpi_last_ack_recv > SILENCE_SECONDS * 1000)
+        shutdown(fd, SHUT_RDWR);
+}
+
+bool socket_await(int fd, short events, int64_t deadline_ns)
+{
+    for (;; socket_check(fd)) {
+        int left_ms = clock_timeout_ms(deadline_ns);
+        bool is_last = left_ms >= 0 && left_ms <= SOCKET_CHECK_MS;
+        if (poll(&(struct pollfd){.fd = fd, .events = events}, 1, is_last ? left_ms : SOCKET_CHECK_MS))
+            return true;
+        if (is_last)
+            return false;
+    }
 }
 
 static enum io outcome_of(ssize_t count)
@@ -94,7 +120,7 @@ bool transport_send_all(struct transport *transport, struct slice bytes)
     enum io io;
 
     while ((io = transport_send(transport, &part, 1)) == IO_BLOCKED)
-        poll(&(struct pollfd){.fd = transport->fd, .events = POLLOUT}, 1, -1);
+        socket_await(transport->fd, POLLOUT, NEVER);
     return io == IO_READY;
 }
 

@@ -41,6 +41,15 @@ struct transport transport_of_socket(int fd);
 /* Has a TCP socket send at once, and notice within a minute that a quiet link is gone. */
 void socket_tune(int fd);
 
+/* Cuts a TCP socket whose peer has answered nothing for as long. Keep-alive does not see to that while bytes are
+ * unacknowledged, and TCP_USER_TIMEOUT would also cut a peer that only pushes back. Whoever sleeps on a socket calls
+ * this every SOCKET_CHECK_MS. */
+enum { SOCKET_CHECK_MS = 5000 };
+void socket_check(int fd);
+
+/* Sleeps until a socket is ready or has been cut. Returns false if the deadline passes first. */
+bool socket_await(int fd, short events, int64_t deadline_ns);
+
 enum io {
     IO_READY,
     IO_BLOCKED, /* try again when the descriptor is ready */

@@ -6,6 +6,7 @@
 #include "proto/clock.h"
 #include "server/daemon/log.h"
 #include "server/daemon/sessions.h"
+#include "server/http/advert.h"
 #include "server/http/server.h"
 
 #include <signal.h>
@@ -63,12 +64,12 @@ int main(int argc, char **argv)
         fprintf(stderr, "telecld: %s\n", failure.detail);
         _Exit(EXIT_FAILURE);
     }
-    tokens_advertise(daemon.tokens, server.port, true);
+    advert_post(&server);
     printf("listening on %s\n", server.url);
     fflush(stdout);
 
     serve(&daemon, &signals);
-    tokens_advertise(daemon.tokens, server.port, false);
+    advert_remove(&server);
     daemon_stop(&daemon);
     server_stop(&server);
     log_event("stopped", NULL);

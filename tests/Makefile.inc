@@ -10,12 +10,16 @@ AM_TESTS_ENVIRONMENT = export TELECL_BUILD='$(abs_top_builddir)' CMOCKA_MESSAGE_
 
 SHELL_TESTS = \
 	tests/http/buffers.sh tests/http/cache.sh tests/http/launches.sh tests/http/mistakes.sh tests/http/sessions.sh \
-	tests/http/smoke.sh tests/icd/processes.sh
+	tests/http/smoke.sh tests/icd/processes.sh \
+	tests/safety/limits.sh tests/safety/sandbox.sh tests/safety/tls.sh tests/safety/tokens.sh
 TESTS = $(SHELL_TESTS) $(C_TESTS)
 # The others are what the shell tests run.
-check_PROGRAMS = $(C_TESTS) tests/icd/job
+check_PROGRAMS = $(C_TESTS) tests/icd/job tests/library/steady tests/safety/without_landlock
+tests_library_steady_LDADD = libtelecl.la
+tests_safety_without_landlock_LDADD = $(WORKER_LIBS)
 tests_icd_job_LDADD = -lOpenCL
-EXTRA_DIST += $(SHELL_TESTS) tests/support/http.sh tests/support/server.sh tests/bench/run tests/bench/report.awk tests/container.sh
+EXTRA_DIST += $(SHELL_TESTS) tests/support/http.sh tests/support/native.sh tests/support/server.sh tests/support/leaks.supp \
+	tests/bench/run tests/bench/report.awk tests/container.sh tests/network.sh tests/soak/run tests/fuzz/run tests/fuzz/fuzz.h
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/server.c tests/support/server.h tests/support/test.h
@@ -53,8 +57,9 @@ tests_icd_random_LDADD = $(ICD_FIXTURE)
 tests_icd_runtime_LDADD = $(ICD_FIXTURE)
 
 BENCHMARKS = tests/bench/tcp tests/bench/opencl tests/bench/library
-EXTRA_PROGRAMS = $(BENCHMARKS)
-CLEANFILES += $(BENCHMARKS)
+FUZZERS = tests/fuzz/binaries tests/fuzz/frames tests/fuzz/json
+EXTRA_PROGRAMS = $(BENCHMARKS) $(FUZZERS) tests/soak/sessions
+CLEANFILES += $(EXTRA_PROGRAMS)
 MEASURE = tests/bench/measure.c tests/bench/measure.h
 tests_bench_tcp_SOURCES = tests/bench/tcp.c $(MEASURE)
 tests_bench_tcp_LDADD = libproto.la
@@ -63,7 +68,16 @@ tests_bench_opencl_LDADD = libproto.la -lOpenCL
 tests_bench_library_SOURCES = tests/bench/library.c $(MEASURE)
 tests_bench_library_LDADD = libproto.la libtelecl.la
 
-.PHONY: bench benchmarks
+tests_fuzz_binaries_LDADD = libserver.la
+tests_fuzz_binaries_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_frames_LDADD = libproto.la
+tests_fuzz_frames_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_json_LDADD = libserver.la
+tests_fuzz_json_LDFLAGS = -fsanitize=fuzzer
+tests_soak_sessions_LDADD = libtelecl.la
+
+.PHONY: bench benchmarks fuzzers
+fuzzers: $(FUZZERS)
 benchmarks: all $(BENCHMARKS)
 bench: benchmarks
 	$(top_srcdir)/tests/bench/run $(abs_top_builddir)

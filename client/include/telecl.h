@@ -50,7 +50,7 @@ const char *telecl_error_name(int code);
 /* ---- Servers and sessions ---- */
 
 typedef struct telecl_options {
-    /* A URL or connection string. By default the first in TELECL_URL, or else http://127.0.0.1:7841. */
+    /* A URL or connection string. By default the first in TELECL_URL, or else 127.0.0.1:7841. */
     const char *url;
     /* By default the connection string's, or else TELECL_TOKEN, or else that of the user's own telecld. */
     const char *token;

@@ -23,7 +23,7 @@ cl_int server_open(struct control *control, const telecl_options *options, struc
     int64_t patience_ns = server_patience_ns(options);
 
     if (!address_next(&list, &first))
-        first = slice_of_text("http://127.0.0.1:" DEFAULT_PORT);
+        first = slice_of_text("127.0.0.1");
     return control_open(control, first, options ? options->token : NULL,
                         patience_ns && patience_ns < CONNECT_PATIENCE_NS ? patience_ns : CONNECT_PATIENCE_NS, failure);
 }

@@ -33,20 +33,20 @@ static char *copy_of(struct slice text)
     return text.size ? strndup(text.data, text.size) : NULL;
 }
 
-static char *read_local_token(const struct parts *parts, const char *port)
+static char *read_local(const struct parts *parts, const char *port, const char *what)
 {
     struct bytes path = {0};
     char line[LONGEST_TOKEN];
     bool is_local =
         !strcmp(parts->host, "localhost") || !strcmp(parts->host, "127.0.0.1") || !strcmp(parts->host, "[::1]");
     FILE *file =
-        is_local && local_token_link(&path, (unsigned)strtoul(port, NULL, 10)) ? fopen(bytes_text(&path), "re") : NULL;
-    char *token = file && fgets(line, sizeof line, file) ? copy_of(slice_of_text(line)) : NULL;
+        is_local && local_link(&path, (unsigned)strtoul(port, NULL, 10), what) ? fopen(bytes_text(&path), "re") : NULL;
+    char *text = file && fgets(line, sizeof line, file) ? copy_of(slice_of_text(line)) : NULL;
 
     if (file)
         fclose(file);
     bytes_free(&path);
-    return token;
+    return text;
 }
 
 static cl_int choose_token(struct address *address, const struct parts *parts, const char *port, const char *given,
@@ -57,32 +57,43 @@ static cl_int choose_token(struct address *address, const struct parts *parts, c
     for (size_t i = 0; !address->token && i < sizeof sources / sizeof *sources; i++)
         address->token = copy_of(slice_of_text(sources[i]));
     if (!address->token)
-        address->token = read_local_token(parts, port);
+        address->token = read_local(parts, port, "token");
     for (const char *letter = address->token; letter && *letter; letter++)
         if (iscntrl((unsigned char)*letter))
             return fail(failure, STATUS_BAD_REQUEST, "the token holds a line break or another control character");
     return CL_SUCCESS;
 }
 
-static cl_int read_pin(struct address *address, const struct parts *parts, struct failure *failure)
+static cl_int set_pin(struct address *address, const char *pin, struct failure *failure)
 {
-    static const char label[] = "pin=";
-
-    if (!parts->fragment)
-        return CL_SUCCESS;
-    if (strncmp(parts->fragment, label, strlen(label)) != 0 || strlen(parts->fragment) != strlen(label) + PIN_LENGTH)
-        return fail(failure, STATUS_BAD_REQUEST,
-                    "a connection string ends in #pin= and %d characters; this one is cut short or changed",
-                    PIN_LENGTH);
-    if (strcmp(parts->scheme, "https") != 0)
-        return fail(failure, STATUS_BAD_REQUEST, "a connection string with a pin must start with https://");
-    if (asprintf(&address->pin, "sha256//%s=", parts->fragment + strlen(label)) < 0) {
+    if (asprintf(&address->pin, "sha256//%s=", pin) < 0) {
         address->pin = NULL;
         return fail_for_memory(failure);
     }
     for (char *letter = address->pin; (letter = strpbrk(letter, "-_"));)
         *letter = *letter == '-' ? '+' : '/';
     return CL_SUCCESS;
+}
+
+static cl_int choose_pin(struct address *address, const struct parts *parts, const char *port, bool has_scheme,
+                         struct failure *failure)
+{
+    static const char label[] = "pin=";
+    bool secure = strcmp(parts->scheme, "https") == 0;
+
+    if (!parts->fragment) {
+        char *own = secure || !has_scheme ? read_local(parts, port, "pin") : NULL;
+        cl_int status = own ? set_pin(address, own, failure) : CL_SUCCESS;
+        free(own);
+        return status;
+    }
+    if (strncmp(parts->fragment, label, strlen(label)) != 0 || strlen(parts->fragment) != strlen(label) + PIN_LENGTH)
+        return fail(failure, STATUS_BAD_REQUEST,
+                    "a connection string ends in #pin= and %d characters; this one is cut short or changed",
+                    PIN_LENGTH);
+    if (!secure)
+        return fail(failure, STATUS_BAD_REQUEST, "a connection string with a pin must start with https://");
+    return set_pin(address, parts->fragment + strlen(label), failure);
 }
 
 static cl_int assemble(struct address *address, struct parts *parts, bool has_scheme, const char *token,
@@ -95,10 +106,12 @@ static cl_int assemble(struct address *address, struct parts *parts, bool has_sc
 
     if ((!secure && strcmp(parts->scheme, "http") != 0) || parts->query)
         return fail(failure, STATUS_BAD_REQUEST, "a server's URL starts with http:// or https:// and has no query");
+    if (choose_pin(address, parts, port, has_scheme, failure))
+        return failure->status;
     for (size_t length = strlen(parts->path); length && parts->path[length - 1] == '/';)
         parts->path[--length] = '\0';
     bytes_printf(&authority, "%s:%s", parts->host, port);
-    bytes_printf(&url, "%s://%s%s", parts->scheme, bytes_text(&authority), parts->path);
+    bytes_printf(&url, "%s://%s%s", address->pin ? "https" : parts->scheme, bytes_text(&authority), parts->path);
     address->authority = copy_of(slice_of(&authority));
     address->url = copy_of(slice_of(&url));
     address->path = strdup(parts->path);
@@ -106,7 +119,7 @@ static cl_int assemble(struct address *address, struct parts *parts, bool has_sc
     bytes_free(&url);
     if (!address->authority || !address->url || !address->path)
         return fail_for_memory(failure);
-    return read_pin(address, parts, failure) ? failure->status : choose_token(address, parts, port, token, failure);
+    return choose_token(address, parts, port, token, failure);
 }
 
 cl_int address_parse(struct address *address, struct slice text, const char *token, struct failure *failure)

@@ -82,7 +82,7 @@ static CURLcode read_more(struct transport *transport, struct bytes *response, i
     if (!end || response->size > LONGEST_RESPONSE)
         return CURLE_WEIRD_SERVER_REPLY;
     while ((count = transport->read(transport, end, READ_SIZE)) < 0 && (errno == EAGAIN || errno == EINTR))
-        if (poll(&(struct pollfd){.fd = transport->fd, .events = POLLIN}, 1, clock_timeout_ms(deadline_ns)) == 0)
+        if (!socket_await(transport->fd, POLLIN, deadline_ns))
             return CURLE_OPERATION_TIMEDOUT;
     if (count <= 0)
         return CURLE_GOT_NOTHING;

@@ -3,6 +3,7 @@
 
 #include "proto/local.h"
 #include "server/daemon/cache.h"
+#include "server/daemon/health.h"
 #include "server/daemon/pool.h"
 #include "server/daemon/sessions.h"
 #include "server/daemon/warden.h"
@@ -10,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <malloc.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,18 +92,26 @@ static cl_int learn_devices(struct daemon *daemon, struct failure *failure)
 cl_int daemon_start(struct daemon *daemon, struct failure *failure)
 {
     if (open_state(daemon, failure) || find_worker(daemon, failure) || find_worker_user(daemon, failure) ||
-        tokens_open(daemon, failure) || cache_open(daemon, failure) || processes_open(daemon, failure) ||
-        sessions_open(daemon, failure) || learn_devices(daemon, failure))
+        tokens_open(daemon, failure) || cache_open(daemon, failure) || scratch_open(daemon, failure) ||
+        processes_open(daemon, failure) || sessions_open(daemon, failure) || learn_devices(daemon, failure) ||
+        health_open(daemon, failure))
         return failure->status;
     return CL_SUCCESS;
 }
 
 void daemon_tick(struct daemon *daemon)
 {
+    enum { TICKS_PER_TRIM = 1000 / DAEMON_TICK_MS };
+    static unsigned ticks;
+
+    /* What a crowd or a large request has freed goes back to the system. */
+    if (++ticks % TICKS_PER_TRIM == 0)
+        malloc_trim(0);
     tokens_refresh(daemon->tokens);
     warden_patrol(daemon);
     sessions_sweep(daemon);
     pool_tend(daemon->pool);
+    scratch_sweep(daemon);
 }
 
 void daemon_stop(struct daemon *daemon)
@@ -110,4 +120,5 @@ void daemon_stop(struct daemon *daemon)
     sessions_end_all(daemon);
     pool_close(daemon->pool);
     processes_close(daemon);
+    health_close(daemon->health);
 }

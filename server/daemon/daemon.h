@@ -18,10 +18,12 @@ struct daemon {
     uint32_t device_count;
 
     struct tokens *tokens;
+    struct shelves *shelves;
     struct processes *processes;
     struct pool *pool;
     struct cache *cache;
     struct sessions *sessions;
+    struct health *health;
 
     atomic_bool draining;
 };

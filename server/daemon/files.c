@@ -125,6 +125,12 @@ void files_empty_folder(const char *path)
     closedir(folder);
 }
 
+void files_remove_folder(const char *path)
+{
+    files_empty_folder(path);
+    rmdir(path);
+}
+
 static uint64_t measure_below(int parent, const char *folder_name, int depth)
 {
     DIR *folder = depth < DEEPEST ? open_folder(parent, folder_name) : NULL;

@@ -22,7 +22,8 @@ bool files_read(const char *path, size_t most, struct bytes *out);
 /* Replaces a file, for its owner alone, in one step. With `durable`, it survives a power cut too. */
 bool files_replace(const char *path, struct slice contents, bool durable);
 
-/* Removes a folder's contents, or measures the disk that they take. A worker may be changing them meanwhile, and
- * may have made them hostile: a tree too deep to measure counts as UINT64_MAX bytes. */
+/* Empties a folder, removes it, or measures the disk that it takes. A worker may be changing it meanwhile, and
+ * may have made it hostile: a tree too deep to measure counts as UINT64_MAX bytes. */
 void files_empty_folder(const char *path);
+void files_remove_folder(const char *path);
 uint64_t files_measure_folder(const char *path);

@@ -10,7 +10,8 @@ struct options {
     const char *tls_cert, *tls_key;
     const char *worker_user, *driver_path, *log_format;
     bool plaintext, tls, no_sandbox;
-    int64_t kernel_timeout_ns, build_timeout_ns, idle_timeout_ns, drain_timeout_ns, request_timeout_ns;
+    int64_t kernel_timeout_ns, build_timeout_ns, idle_timeout_ns, drain_timeout_ns, request_timeout_ns,
+        probe_interval_ns;
     uint64_t session_memory, host_memory, scratch_size, cache_size;
     uint64_t max_sessions, max_connections, spares;
 };

@@ -106,7 +106,7 @@ void pool_return(struct pool *pool, struct process *compiler)
     struct process *evicted = compiler;
 
     pthread_mutex_lock(&pool->mutex);
-    struct seat *seat = stalest_seat(pool, ROLE_COMPILER, NULL);
+    struct seat *seat = compiler->worn ? NULL : stalest_seat(pool, ROLE_COMPILER, NULL);
     if (seat) {
         evicted = seat->process;
         *seat = (struct seat){ROLE_COMPILER, compiler->token, compiler, clock_now_ns(), 0};
@@ -123,7 +123,7 @@ static struct process *tend_seat(struct pool *pool, struct seat *seat, int64_t n
 
     if (seat->token->revoked)
         seat->token = tokens_admin(pool->daemon->tokens);
-    if (process && (process->stopped || process->token != seat->token ||
+    if (process && (process->stopped || process->token != seat->token || process->worn ||
                     (seat->role == ROLE_COMPILER && now_ns - seat->used_ns > COMPILER_PATIENCE_NS))) {
         *seat = (struct seat){seat->role, seat->token, NULL, 0, now_ns + RETRY_DELAY_NS};
         return process;

@@ -3,6 +3,7 @@
 
 #include "server/daemon/compiler.h"
 #include "server/daemon/log.h"
+#include "server/daemon/offspring.h"
 #include "server/daemon/spawn.h"
 
 #include <errno.h>
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -31,24 +33,14 @@ struct launch {
     struct spawn spawn;
 };
 
-struct path process_token_folder(const struct daemon *daemon, const struct token *token)
-{
-    return path_format("%s/tokens/%s-%.16s", daemon->scratch.text, token->name,
-                       token->is_admin ? "" : token->digest.hex);
-}
-
 cl_int processes_open(struct daemon *daemon, struct failure *failure)
 {
     static struct processes processes = {.mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
-    static const char *const folders[] = {"", "/workers", "/tokens"};
 
     daemon->processes = &processes;
-    daemon->scratch = path_format("%s/scratch", daemon->state.text);
-    /* Workers of another user reach their folders through these, by relative paths. */
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (!files_make_folder(path_format("%s%s", daemon->scratch.text, folders[i]).text, S_IRWXU | S_IXGRP | S_IXOTH))
-            return fail(failure, STATUS_INTERNAL, "cannot make %s: %s", daemon->scratch.text, strerror(errno));
-    files_empty_folder(path_format("%s/workers", daemon->scratch.text).text);
+    /* What a worker has started comes to the daemon to be reaped, even in a container that has no init. */
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1))
+        return fail(failure, STATUS_INTERNAL, "cannot become a subreaper: %s", strerror(errno));
     return CL_SUCCESS;
 }
 
@@ -62,8 +54,10 @@ void process_drop(struct process *process)
 {
     if (!process || --process->references)
         return;
-    if (process->pid)
-        waitpid(process->pid, NULL, 0);
+    while (process->pid && waitpid(-process->pid, NULL, __WALL) > 0)
+        continue;
+    if (process->shelf)
+        scratch_leave_shelf(process->daemon, process->shelf);
     link_free(process->link);
     spawn_close_channels(&process->channels);
     if (process->ledger)
@@ -178,34 +172,19 @@ cl_int process_call(struct process *process, struct submission submission, int64
     return status && link_broken(process->link, &ignored) ? process_cause(process, failure) : status;
 }
 
-bool process_hand_over(struct process *process, int socket)
-{
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(sizeof socket)];
-    } control = {.header = {.cmsg_len = CMSG_LEN(sizeof socket), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
-    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
-
-    memcpy(CMSG_DATA(&control.header), &socket, sizeof socket);
-    return sendmsg(process->channels.streams, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
-}
-
-static void retire(struct process *process)
+static void retire(struct process *process, struct offspring *offspring)
 {
     struct processes *processes = process->daemon->processes;
     struct failure cause;
 
     process_cause(process, &cause);
+    offspring_release(offspring);
     if (process->pid)
         waitid(P_PID, (id_t)process->pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
     if (cause.status != STATUS_SESSION_ENDED && cause.status != STATUS_SESSION_EXPIRED)
         log_event("worker_died", "token", process->token->name, "cause", status_name(cause.status), "detail",
                   cause.detail, NULL);
-    files_empty_folder(process->scratch.text);
-    rmdir(process->scratch.text);
+    files_remove_folder(process->scratch.text);
 
     pthread_mutex_lock(&processes->mutex);
     DL_DELETE(processes->list, process);
@@ -221,6 +200,7 @@ static void *process_main(void *argument)
 {
     struct launch *launch = argument;
     struct process *process = launch->process;
+    struct offspring offspring;
     pid_t pid = 0;
     int error = spawn_run(process, &launch->spawn, &pid);
 
@@ -231,8 +211,9 @@ static void *process_main(void *argument)
         process_stop(process, STATUS_UNAVAILABLE, "a worker could not start: %s", strerror(error));
     spawn_close(&launch->spawn);
     free(launch);
+    offspring_guard(&offspring, process);
     compiler_serve(process);
-    retire(process);
+    retire(process, &offspring);
     return NULL;
 }
 
@@ -271,11 +252,13 @@ struct process *process_start(struct daemon *daemon, const struct token *token, 
         .references = 1,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .scratch = path_format("%s/workers/%u", daemon->scratch.text, ++daemon->processes->started),
+        .shelf = role == ROLE_SESSION ? scratch_take_shelf(daemon, token) : NULL,
     };
     launch->process = process;
     int error = spawn_prepare(process, &launch->spawn);
     process->transport = transport_of_socket(process->channels.commands);
-    if (!error && !(process->link = link_new(&(struct link_options){.transport = &process->transport})))
+    process->link = link_new(&(struct link_options){.transport = &process->transport});
+    if (!error && (!process->link || (role == ROLE_SESSION && !process->shelf)))
         error = ENOMEM;
     if (!error && !(error = start_thread(launch)))
         return process;

@@ -4,6 +4,7 @@
 
 #include "proto/clock.h"
 #include "proto/link.h"
+#include "server/daemon/scratch.h"
 #include "server/daemon/tokens.h"
 
 enum role {
@@ -17,6 +18,14 @@ struct channels {
     int commands, cache, streams, last_words;
 };
 
+/* What the warden remembers of a worker. Main thread. */
+struct dossier {
+    int64_t processor_ns, measure_due_ns;
+    uint64_t scratch_size;
+    unsigned clones;
+    bool has_children, was_too_large, may_have_written;
+};
+
 struct process {
     struct daemon *daemon;
     const struct token *token;
@@ -26,6 +35,10 @@ struct process {
     struct transport transport;
     struct channels channels;
     struct path scratch;
+    struct shelf *shelf; /* NULL for a compiler: kernels can write there */
+    atomic_uint clones;
+    atomic_bool worn; /* it has used half of a limit, so it takes no further job */
+    struct dossier dossier;
     atomic_uint references;
 
     /* Guards `pid` and `cause`. The pid is not reaped, and so stays this process's, until the last reference goes. */
@@ -71,9 +84,3 @@ cl_int process_cause(struct process *process, struct failure *failure);
 /* link_call, with the worker's cause in place of a broken link. */
 cl_int process_call(struct process *process, struct submission submission, int64_t deadline_ns, struct bytes *result,
                     struct failure *failure);
-
-/* Gives the worker a copy of a client's socket. */
-bool process_hand_over(struct process *process, int socket);
-
-/* The folder in which a token's drivers keep their own caches. It holds code that they load. */
-struct path process_token_folder(const struct daemon *daemon, const struct token *token);

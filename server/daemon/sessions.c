@@ -1,6 +1,7 @@
 /* The table of sessions, and the record of how recent ones ended. Any thread. */
 #include "server/daemon/sessions.h"
 
+#include "server/daemon/health.h"
 #include "server/daemon/log.h"
 #include "server/daemon/pool.h"
 #include "server/daemon/session.h"
@@ -161,6 +162,7 @@ static struct session *open_session(struct daemon *daemon, const struct session 
                       (struct submission){COMMAND_OF(context_create, ID_SESSION_CONTEXT, {&device, sizeof device})},
                       clock_deadline(START_PATIENCE_NS), NULL, failure))
         return session;
+    health_doubt(daemon->health);
     fail(failure, STATUS_UNAVAILABLE, "the device is not available: %s", failure->detail);
     process_stop(session->process, failure->status, "%s", failure->detail);
     sessions_leave(daemon, session);
@@ -187,7 +189,7 @@ struct session *sessions_take_runner(struct daemon *daemon, const struct token *
     cl_int status = check_room(daemon, token, failure);
     for (struct session *session = daemon->sessions->table; session && !status; session = session->hh.next)
         if (is_idle_runner(session) && session->token == token && session->device == device &&
-            !session->process->stopped && (!best || session->used_ns > best->used_ns))
+            !session->process->stopped && !session->process->worn && (!best || session->used_ns > best->used_ns))
             best = session;
     if (best)
         best->users++;

@@ -29,14 +29,21 @@ static int move_up(int fd)
     return moved;
 }
 
-static bool open_channel(int type, int *ours, int *theirs)
+bool spawn_socket_pair(int type, int ends[2])
 {
-    int ends[2];
-
     if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends))
         return false;
     for (int i = 0; i < 2; i++)
         setsockopt(ends[i], SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BUFFER}, sizeof(int));
+    return true;
+}
+
+static bool open_channel(int type, int *ours, int *theirs)
+{
+    int ends[2];
+
+    if (!spawn_socket_pair(type, ends))
+        return false;
     *ours = ends[0];
     *theirs = move_up(ends[1]);
     return *theirs >= 0;
@@ -64,6 +71,7 @@ static bool open_ledger(struct process *process, int *fd)
     *process->ledger = (struct ledger){
         .memory_limit = stricter_limit(limits->memory, daemon->options.session_memory),
         .devices = limits->devices ? limits->devices : UINT64_MAX,
+        .largest_file = daemon->options.scratch_size,
         .user = daemon->worker_user,
         .group = daemon->worker_group,
         .sandboxed = !daemon->options.no_sandbox,
@@ -117,9 +125,8 @@ static bool make_folders(const struct process *process, struct path *current, st
 
     *current = path_format("%s/work", process->scratch.text);
     *cache = path_format("../cache");
-    /* Kernels can write to their token's folder, so a compiler must not read it. */
-    if (process->role == ROLE_SESSION) {
-        cache_folder = process_token_folder(daemon, process->token);
+    if (process->shelf) {
+        cache_folder = process->shelf->folder;
         *cache = path_format("../../..%s", cache_folder.text + strlen(daemon->scratch.text));
     }
     return files_make_folder(process->scratch.text, S_IRWXU | S_IXGRP | S_IXOTH) &&
@@ -151,6 +158,7 @@ static int start(const struct process *process, const struct spawn *spawn, const
 
     choose_environment(process, variables);
     sigemptyset(&none);
+
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);

@@ -16,3 +16,6 @@ int spawn_run(const struct process *process, const struct spawn *spawn, pid_t *p
 
 void spawn_close(struct spawn *spawn);
 void spawn_close_channels(struct channels *channels);
+
+/* A pair of sockets with room for bulk bytes. */
+bool spawn_socket_pair(int type, int ends[2]);

@@ -4,13 +4,11 @@
 
 #include "proto/clock.h"
 #include "proto/containers.h"
-#include "proto/local.h"
 #include "server/daemon/log.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -21,12 +19,14 @@ enum { FILE_VERSION = 1, MOST_TOKENS = 10000, LONGEST_SECRET = 1024, SECRET_DIGI
 
 struct entry {
     struct token token;
+    struct token_load load;
     bool listed;
     UT_hash_handle hh;
 };
 
 struct tokens {
     struct token admin;
+    struct token_load admin_load;
     struct path admin_file; /* empty if the environment gave the token */
     struct path file;
 
@@ -144,6 +144,7 @@ static void adopt_token(struct tokens *tokens, const struct token *token)
 
     if (!entry && (entry = calloc(1, sizeof *entry))) {
         entry->token = *token;
+        entry->token.load = &entry->load;
         HASH_ADD(hh, tokens->entries, token.digest.hex, DIGEST_LENGTH, entry);
     }
     if (entry)
@@ -329,7 +330,8 @@ static cl_int open_admin(struct tokens *tokens, const char *state, struct failur
         usable = !secret.failed && files_replace(tokens->admin_file.text, slice_of(&secret), true);
     }
     struct slice trimmed = slice_trim(slice_of(&secret));
-    tokens->admin = (struct token){.name = "admin", .digest = digest_of(&trimmed, 1), .is_admin = true};
+    tokens->admin = (struct token){
+        .name = "admin", .digest = digest_of(&trimmed, 1), .is_admin = true, .load = &tokens->admin_load};
     bytes_free(&secret);
     if (!usable || !trimmed.size)
         return fail(failure, STATUS_INTERNAL, "%s: %s", tokens->admin_file.text,
@@ -347,17 +349,7 @@ cl_int tokens_open(struct daemon *daemon, struct failure *failure)
     return open_admin(&tokens, daemon->state.text, failure) ? failure->status : load(&tokens, failure);
 }
 
-void tokens_advertise(const struct tokens *tokens, unsigned port, bool serving)
+const char *tokens_admin_file(const struct tokens *tokens)
 {
-    struct bytes link = {0};
-
-    if (tokens->admin_file.text[0] && local_token_link(&link, port)) {
-        unlink(bytes_text(&link));
-        if (serving && (!files_make_folder(dirname(path_format("%s", bytes_text(&link)).text), S_IRWXU) ||
-                        symlink(tokens->admin_file.text, bytes_text(&link))))
-            log_event("token_not_advertised", "path", bytes_text(&link), "detail", strerror(errno), NULL);
-        if (serving)
-            log_event("admin_token", "file", tokens->admin_file.text, NULL);
-    }
-    bytes_free(&link);
+    return tokens->admin_file.text[0] ? tokens->admin_file.text : NULL;
 }

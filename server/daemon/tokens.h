@@ -15,6 +15,11 @@ struct token_limits {
     uint64_t devices; /* a bit for each that is allowed */
 };
 
+/* What a token's HTTP requests are using. */
+struct token_load {
+    _Atomic uint64_t requests, json_bytes;
+};
+
 /* A token stays in memory until the daemon ends, so pointers to it need no counting. */
 struct token {
     char name[TOKEN_NAME_LENGTH + 1];
@@ -23,6 +28,7 @@ struct token {
     int64_t created;
     bool is_admin;
     atomic_bool revoked;
+    struct token_load *load;
 };
 
 cl_int tokens_open(struct daemon *daemon, struct failure *failure);
@@ -43,8 +49,8 @@ cl_int tokens_revoke(struct tokens *tokens, const char *name, struct failure *fa
 json_t *token_json(const struct token *token);
 json_t *tokens_json(struct tokens *tokens);
 
-/* Lets the user's clients find the admin token, if it is the state folder's, or stops that. */
-void tokens_advertise(const struct tokens *tokens, unsigned port, bool serving);
+/* The file that holds the admin token, or NULL if the environment gave it. */
+const char *tokens_admin_file(const struct tokens *tokens);
 
 bool token_allows_device(const struct token *token, uint32_t device);
 

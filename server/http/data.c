@@ -247,6 +247,8 @@ cl_int api_buffer_read(struct request *request, json_t *fields)
         return request->failure.status;
     if (!as_json && place.size > PIECE)
         return stream_raw(request, fields, &place);
+    if (!request->rehearsal && request_charge(request, place.size))
+        return request->failure.status;
     if (!request->rehearsal && !bytes_reserve(&data, place.size))
         return fail_for_memory(&request->failure);
 

@@ -8,7 +8,6 @@
 #include "server/http/exchange.h"
 
 #include <inttypes.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,8 +16,6 @@ enum {
     DRAINED_BODY = 1 * MIB,
     /* A body of unknown size cannot be refused midway, so this much more is read before the connection is cut. */
     DRAINED_CHUNKS = 4 * DOCUMENT_BYTES,
-    /* After a larger request, the heap is given back to the system. */
-    TRIMMED_BODY = 256 * KIB,
 };
 
 static cl_int authorize(struct request *request)
@@ -34,6 +31,10 @@ static cl_int authorize(struct request *request)
     request->token = tokens_find(request->daemon->tokens, slice_trim(slice_of_text(header + strlen(scheme))));
     if (!request->token)
         return request_fail(request, STATUS_UNAUTHORIZED, "Authorization: the token is unknown or revoked");
+    doorman_vouch(&request->server->doorman, request->connection, true);
+    uint64_t share = (request->daemon->options.max_connections + 3) / 4;
+    if (++request->token->load->requests > share && !request->token->is_admin)
+        return request_fail(request, STATUS_BUSY, "the token has %" PRIu64 " requests under way already", share);
     if (request->route->access == ACCESS_ADMIN && !request->token->is_admin)
         return request_fail(request, STATUS_FORBIDDEN, "Authorization: this route needs the admin token");
     return CL_SUCCESS;
@@ -126,13 +127,13 @@ static cl_int begin(struct request *request, const char *method, const char *pat
 static void take_bytes(struct request *request, struct slice bytes)
 {
     request->received += bytes.size;
-    if (request->failure.status)
+    if (request->failure.status || !request->token)
         return;
     if (request->upload) {
         raw_upload_add(request, bytes);
         return;
     }
-    if (!check_length(request, request->received))
+    if (!check_length(request, request->received) && !request_charge(request, bytes.size))
         bytes_add_slice(&request->body, bytes);
     if (request->body.failed)
         fail_for_memory(&request->failure);
@@ -199,8 +200,11 @@ enum MHD_Result dispatch_request(void *context, struct MHD_Connection *connectio
     if (!request) {
         if (!(*request_context = request = calloc(1, sizeof *request)))
             return MHD_NO;
-        *request = (struct request){
-            .daemon = context, .connection = connection, .fields = json_object(), .started_ns = clock_now_ns()};
+        *request = (struct request){.server = context,
+                                    .daemon = ((struct server *)context)->daemon,
+                                    .connection = connection,
+                                    .fields = json_object(),
+                                    .started_ns = clock_now_ns()};
         /* An answer at this point closes the connection. */
         if (begin(request, method, path) && (is_chunked(request) || stated_length(request) > DRAINED_BODY))
             return respond(request);
@@ -223,7 +227,7 @@ void dispatch_completed(void *context, struct MHD_Connection *connection, void *
 {
     struct request *request = *request_context;
 
-    (void)context, (void)connection, (void)why;
+    (void)context, (void)why;
     if (!request)
         return;
     if (!request->answered)
@@ -234,7 +238,12 @@ void dispatch_completed(void *context, struct MHD_Connection *connection, void *
         exchange_close(request);
         sessions_leave(request->daemon, request->session);
     }
-    bool was_large = !request->upload && request->received > TRIMMED_BODY;
+    if (request->token) {
+        request->token->load->requests--;
+        request->token->load->json_bytes -= request->charged;
+        doorman_vouch(&request->server->doorman, connection, false);
+    }
+
     raw_upload_free(request->upload);
     bytes_free(&request->body);
     json_t *documents[] = {request->fields, request->problem, request->answer, request->names, request->deleted};
@@ -242,6 +251,4 @@ void dispatch_completed(void *context, struct MHD_Connection *connection, void *
         json_decref(documents[i]);
     free(request);
     *request_context = NULL;
-    if (was_large)
-        malloc_trim(0);
 }

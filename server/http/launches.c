@@ -31,7 +31,9 @@ static cl_int check_outputs(struct request *request, const json_t *fields, const
         return request_fail(request, STATUS_BAD_REQUEST, "wait: false cannot go with an argument that has \"out\"");
     for (size_t i = 0; i < arguments->output_count; i++)
         total += arguments->outputs[i].size;
-    return buffers_check_json_read(request, NULL, total, &(element_type){0});
+    if (buffers_check_json_read(request, NULL, total, &(element_type){0}))
+        return request->failure.status;
+    return request->rehearsal ? CL_SUCCESS : request_charge(request, total);
 }
 
 static void submit_reads(struct request *request, const struct submission *launch, struct arguments *arguments)

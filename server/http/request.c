@@ -43,6 +43,17 @@ void request_add_problem(struct request *request, const char *name, json_t *valu
     json_object_set_new(request->problem, name, value);
 }
 
+cl_int request_charge(struct request *request, uint64_t size)
+{
+    enum { TOKEN_BUDGET = 128 * MIB };
+
+    request->charged += size;
+    uint64_t held = request->token->load->json_bytes += size;
+    if (held > TOKEN_BUDGET && held > request->charged && request->charged > MIB)
+        return request_fail(request, STATUS_BUSY, "the token's requests hold %d bytes of JSON already", TOKEN_BUDGET);
+    return CL_SUCCESS;
+}
+
 const char *request_header(const struct request *request, const char *name)
 {
     const char *value = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);

@@ -3,10 +3,12 @@
 
 #include "server/daemon/session.h"
 #include "server/http/routes.h"
+#include "server/http/server.h"
 
 #include <microhttpd.h>
 
 struct request {
+    struct server *server;
     struct daemon *daemon;
     struct MHD_Connection *connection;
     const struct route *route;
@@ -18,6 +20,7 @@ struct request {
     struct bytes body;
     struct raw_upload *upload; /* takes the body instead, if it is a buffer's bytes */
     uint64_t received;
+    uint64_t charged; /* bytes of JSON, to its token */
 
     /* The outcome: a failure and further members of its problem document, or a JSON answer, or a whole response. */
     struct failure failure;
@@ -49,6 +52,10 @@ cl_int request_answer_bytes(struct request *request, struct slice bytes, const c
 
 /* Adds a member to the problem document, taking its reference. */
 void request_add_problem(struct request *request, const char *name, json_t *value);
+
+/* Counts bytes that the request holds as JSON, which takes many times their size. It fails if the token's other
+ * requests hold too many. */
+cl_int request_charge(struct request *request, uint64_t size);
 
 /* A header's value, or "". */
 const char *request_header(const struct request *request, const char *name);

@@ -61,13 +61,18 @@ static bool bind_to(struct server *server, struct addrinfo *address)
         return false;
     server->port = (unsigned)strtoul(port, NULL, 10);
     server->uses_tls = !options->plaintext && (options->tls || options->tls_cert || !is_loopback(address->ai_addr));
-    snprintf(server->url, sizeof server->url, strchr(host, ':') ? "%s://[%.200s]:%u" : "%s://%.200s:%u",
-             server->uses_tls ? "https" : "http", host, server->port);
+    snprintf(server->authority, sizeof server->authority, strchr(host, ':') ? "[%.200s]:%u" : "%.200s:%u", host,
+             server->port);
+    snprintf(server->url, sizeof server->url, "%s://%s", server->uses_tls ? "https" : "http", server->authority);
+    if (!host[strspn(host, "0.:")] && gethostname(host, sizeof host) == 0)
+        snprintf(server->authority, sizeof server->authority, "%.200s:%u", host, server->port);
     return true;
 }
 
 cl_int server_listen(struct server *server, struct daemon *daemon, struct failure *failure)
 {
+    if (daemon->options.plaintext && (daemon->options.tls || daemon->options.tls_cert))
+        return fail(failure, STATUS_BAD_REQUEST, "--plaintext cannot go with --tls or --tls-cert");
     struct addrinfo *address = resolve(daemon->options.listen, failure);
 
     if (!address)
@@ -77,27 +82,32 @@ cl_int server_listen(struct server *server, struct daemon *daemon, struct failur
                                              : fail(failure, STATUS_UNAVAILABLE, "cannot listen on %s: %s",
                                                     daemon->options.listen, strerror(errno));
     freeaddrinfo(address);
-    return status;
+    return status || !server->uses_tls ? status : tls_open(&server->tls, daemon, failure);
 }
 
 cl_int server_start(struct server *server, struct failure *failure)
 {
     const struct options *options = &server->daemon->options;
-    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_UPGRADE;
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_ALLOW_UPGRADE |
+                     (server->uses_tls ? MHD_USE_TLS : 0);
+    static char priorities[] = TLS_PRIORITIES;
     struct MHD_OptionItem settings[] = {
         {MHD_OPTION_LISTEN_SOCKET, server->socket, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_POOL, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)options->max_connections, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)options->max_connections + DOORMAN_SLACK, NULL},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)doorman_notify, &server->doorman},
         {MHD_OPTION_CONNECTION_TIMEOUT, (options->request_timeout_ns + SECOND_NS - 1) / SECOND_NS, NULL},
         {MHD_OPTION_THREAD_STACK_SIZE, THREAD_STACK, NULL},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)dispatch_completed, server->daemon},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)dispatch_completed, server},
+        {server->uses_tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, 0, priorities},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, slice_writable(slice_of_text(bytes_text(&server->tls.key)))},
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, slice_writable(slice_of_text(bytes_text(&server->tls.certificate)))},
         {MHD_OPTION_END, 0, NULL},
     };
 
-    if (server->uses_tls)
-        return fail(failure, STATUS_BAD_REQUEST, "beyond loopback, telecld needs --plaintext");
-    server->http = MHD_start_daemon(flags, 0, NULL, NULL, dispatch_request, server->daemon, MHD_OPTION_ARRAY, settings,
-                                    MHD_OPTION_END);
+    server->doorman = (struct doorman){options->max_connections, PTHREAD_MUTEX_INITIALIZER};
+    server->http =
+        MHD_start_daemon(flags, 0, NULL, NULL, dispatch_request, server, MHD_OPTION_ARRAY, settings, MHD_OPTION_END);
     return server->http ? CL_SUCCESS : fail(failure, STATUS_INTERNAL, "libmicrohttpd did not start");
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "server/daemon/daemon.h"
+#include "server/http/doorman.h"
+#include "server/http/tls.h"
 
 struct server {
     struct daemon *daemon;
@@ -9,6 +11,9 @@ struct server {
     unsigned port;
     bool uses_tls;
     char url[320];
+    char authority[300]; /* HOST:PORT, as other machines may know it */
+    struct tls tls;
+    struct doorman doorman;
     struct MHD_Daemon *http;
 };
 

@@ -1,18 +1,35 @@
-/* The upgrade to a command stream. The socket goes to the worker, and frames never pass through the daemon. The
- * connection's thread stays until the stream ends, which keeps the session in use. */
+/* The upgrade to a command stream. The socket goes to the worker, so frames pass through the daemon only under TLS.
+ * The connection's thread stays until the stream ends, which keeps the session in use. */
+#include "proto/descriptors.h"
+#include "server/daemon/spawn.h"
+#include "server/http/relay.h"
 #include "server/http/request.h"
 
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 static void watch(struct process *process, int socket)
 {
     struct pollfd ends[] = {{.fd = socket, .events = POLLRDHUP}, {.fd = process->channels.cache, .events = POLLRDHUP}};
 
-    if (process_hand_over(process, socket))
-        while (poll(ends, COUNT_OF(ends), -1) < 0)
-            continue;
+    if (descriptor_send(process->channels.streams, socket))
+        while (poll(ends, COUNT_OF(ends), SOCKET_CHECK_MS) <= 0)
+            socket_check(socket);
+}
+
+static void relay(struct process *process, gnutls_session_t session, int socket)
+{
+    int ends[2];
+
+    if (!spawn_socket_pair(SOCK_STREAM, ends))
+        return;
+    bool handed = descriptor_send(process->channels.streams, ends[1]);
+    close(ends[1]);
+    if (handed)
+        relay_run(session, socket, ends[0]);
+    close(ends[0]);
 }
 
 static void serve_stream(void *context, struct MHD_Connection *connection, void *request_context, const char *early,
@@ -20,14 +37,18 @@ static void serve_stream(void *context, struct MHD_Connection *connection, void 
 {
     struct request *request = context;
 
-    (void)connection, (void)request_context, (void)early;
+    int client = request_socket(request);
+
+    (void)request_context, (void)early, (void)socket;
+    socket_tune(client);
     /* A client waits for the greeting, so none of its frames can have come with the request. */
-    if (!early_size) {
-        socket_tune(socket);
-        watch(request->session->process, socket);
-    }
+    if (!early_size && request->server->uses_tls)
+        relay(request->session->process,
+              MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session, client);
+    else if (!early_size)
+        watch(request->session->process, client);
     /* Whatever the worker has read is executed before it sees the end; only the way back is cut. */
-    shutdown(socket, SHUT_WR);
+    shutdown(client, SHUT_WR);
     MHD_upgrade_action(handle, MHD_UPGRADE_ACTION_CLOSE);
 }
 

@@ -1,6 +1,9 @@
 /* The routes about named tokens. The connection's thread. */
 #include "server/daemon/log.h"
+#include "server/daemon/text.h"
+#include "server/http/advert.h"
 #include "server/http/devices.h"
+#include <fnmatch.h>
 
 static cl_int read_devices(struct request *request, const json_t *list, uint64_t *devices)
 {
@@ -18,6 +21,20 @@ static cl_int read_devices(struct request *request, const json_t *list, uint64_t
         json_decref(fields);
     }
     return request->failure.status;
+}
+
+/* The name by which the admin reached the server is the likeliest to work for others, unless it is loopback's. */
+static json_t *connection_json(const struct request *request, struct slice secret)
+{
+    const char *host = request_header(request, MHD_HTTP_HEADER_HOST);
+    bool is_local = fnmatch("@(|localhost|127.*|[[]::1])?(:*)", host, FNM_EXTMATCH) == 0;
+    struct bytes text = {0};
+
+    advert_connection(request->server, secret,
+                      is_local && request->server->uses_tls ? request->server->authority : host, &text);
+    json_t *connection = text_json(slice_of(&text));
+    bytes_free(&text);
+    return connection;
 }
 
 cl_int api_token_create(struct request *request, json_t *fields)
@@ -38,6 +55,7 @@ cl_int api_token_create(struct request *request, json_t *fields)
         log_event("token_created", "name", token->name, NULL);
         request_answer(request, token_json(token));
         json_object_set_new(request->answer, "token", json_string(bytes_text(&secret)));
+        json_object_set_new(request->answer, "connection", connection_json(request, slice_of(&secret)));
     }
     bytes_free(&secret);
     return request->failure.status;

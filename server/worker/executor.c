@@ -1,6 +1,7 @@
 /* The executor's loop. One thread reads every connection, enqueues, watches the device and answers. It never blocks
  * on any one of them, so nothing that one thread of a client waits for holds up the others. */
 #include "proto/clock.h"
+#include "proto/descriptors.h"
 #include "proto/spin.h"
 #include "server/worker/builder.h"
 #include "server/worker/call.h"
@@ -34,22 +35,10 @@ static int connection_count(const struct worker *worker)
 
 static void take_stream(struct worker *worker)
 {
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(sizeof(int))];
-    } control = {0};
-    char byte;
-    struct msghdr message = {.msg_iov = &(struct iovec){&byte, 1},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
-    int fd;
+    int fd = descriptor_receive(WORKER_FD_STREAMS);
 
-    if (recvmsg(WORKER_FD_STREAMS, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) != 1 ||
-        control.header.cmsg_type != SCM_RIGHTS)
-        return;
-    memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
-    connection_open(worker, fd);
+    if (fd >= 0)
+        connection_open(worker, fd);
 }
 
 /* Waits for any descriptor, and takes in a new stream if there is one. */

@@ -10,8 +10,12 @@
 
 static const char CUT_NOTE[] = "\n[telecl: further output was dropped]\n";
 
-/* A page short of the limit leaves room for the note. */
-enum { FILE_SIZE = BOUND_PRINTF - 4 * KIB, NEARLY_FULL = FILE_SIZE - 4 * KIB };
+enum {
+    /* A page short of the limit leaves room for the note. */
+    MOST_TEXT = BOUND_PRINTF - 4 * KIB,
+    /* A write that does not fit is lost whole, so the file takes one more of a driver's buffers. */
+    FILE_SIZE = 2 * BOUND_PRINTF,
+};
 
 bool printer_open(void)
 {
@@ -48,11 +52,13 @@ void printer_collect(struct worker *worker, const struct operation *operation, s
     fflush(stdout);
     off_t end = lseek(STDOUT_FILENO, 0, SEEK_CUR);
     size_t size = end > (off_t)worker->printed_offset && end <= FILE_SIZE ? (size_t)end - worker->printed_offset : 0;
-    uint8_t *place = size ? bytes_reserve(out, size) : NULL;
 
-    if (place && pread(STDOUT_FILENO, place, size, (off_t)worker->printed_offset) == (ssize_t)size)
-        out->size += size;
-    if (size && end > NEARLY_FULL)
+    size_t kept = size > MOST_TEXT ? MOST_TEXT : size;
+    uint8_t *place = size ? bytes_reserve(out, kept) : NULL;
+
+    if (place && pread(STDOUT_FILENO, place, kept, (off_t)worker->printed_offset) == (ssize_t)kept)
+        out->size += kept;
+    if (size && end > MOST_TEXT)
         bytes_add_text(out, CUT_NOTE);
     worker->printed_offset += size;
 

@@ -1,5 +1,6 @@
 /* Takes a worker's rights away, in the one order that works. Runs before any other thread exists. */
 #include "server/worker/sandbox.h"
+#include "proto/bounds.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -37,6 +38,19 @@ static void volunteer_for_oom(void)
     }
 }
 
+/* The daemon looks at memory and files only from time to time. */
+static void limit_resources(const struct ledger *ledger)
+{
+    enum { MOST_DESCRIPTORS = 1024 };
+    /* The file behind printf must fit, and the daemon must see that the limit has been passed. */
+    rlim_t largest = ledger->largest_file + 2 * (rlim_t)BOUND_PRINTF;
+
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_DESCRIPTORS, MOST_DESCRIPTORS});
+    if (ledger->largest_file)
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){largest, largest});
+}
+
 cl_int sandbox_enter(const struct ledger *ledger, const char *cache, char *const *driver_paths, struct failure *failure)
 {
     int ruleset = ledger->sandboxed ? sandbox_files(cache, driver_paths) : -1;
@@ -44,7 +58,7 @@ cl_int sandbox_enter(const struct ledger *ledger, const char *cache, char *const
     if (ledger->sandboxed && ruleset < 0)
         return fail(failure, STATUS_UNAVAILABLE, "the kernel does not provide Landlock: %s", strerror(errno));
     volunteer_for_oom();
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    limit_resources(ledger);
     /* A change of user clears the parent-death signal, so that comes after it. */
     if (!become(ledger->user, ledger->group) || !drop_capabilities() || prctl(PR_SET_PDEATHSIG, SIGKILL))
         return fail(failure, STATUS_UNAVAILABLE, "cannot give up privileges: %s", strerror(errno));

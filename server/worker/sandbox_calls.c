@@ -1,6 +1,7 @@
 /* The system calls that a worker may make, as a seccomp filter. Every other one fails as unimplemented, which is the
  * answer that libraries know how to do without. Runs before any other thread exists. */
 #include "proto/containers.h"
+#include "proto/descriptors.h"
 #include "server/worker/sandbox.h"
 
 #include <errno.h>
@@ -71,8 +72,11 @@ static int allow_own_process(scmp_filter_ctx filter)
     pid_t self = getpid();
     int error = ALLOW_IF(kill, IS(0, self)) | ALLOW_IF(tgkill, IS(0, self)) | ALLOW_IF(prlimit64, IS(0, 0)) |
                 ALLOW_IF(sched_setaffinity, IS(0, 0)) | ALLOW_IF(prctl, IS(0, PR_SET_NAME)) |
-                ALLOW_IF(prctl, IS(0, PR_GET_NAME)) | ALLOW_IF(clone, HAS(0, namespaces, 0)) |
-                seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(vfork), 0);
+                ALLOW_IF(prctl, IS(0, PR_GET_NAME));
+
+    /* The daemon counts a worker's threads and processes, so it has a say in each new one. */
+    error |= seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(clone), 1, HAS(0, namespaces, 0)) |
+             seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(vfork), 0);
 
     return error ? -EINVAL : 0;
 }
@@ -88,10 +92,17 @@ static int pretend_to_change_files(scmp_filter_ctx filter)
     return error;
 }
 
+static int hand_over_listener(scmp_filter_ctx filter)
+{
+    int listener = seccomp_notify_fd(filter);
+
+    return listener >= 0 && descriptor_send(WORKER_FD_STREAMS, listener) && close(listener) == 0 ? 0 : -EBADF;
+}
+
 int sandbox_system_calls(void)
 {
-    static int (*const steps[])(scmp_filter_ctx) = {allow_free_calls, allow_descriptors, allow_own_process,
-                                                    pretend_to_change_files, seccomp_load};
+    static int (*const steps[])(scmp_filter_ctx) = {allow_free_calls,        allow_descriptors, allow_own_process,
+                                                    pretend_to_change_files, seccomp_load,      hand_over_listener};
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
     int error = filter ? 0 : -ENOMEM;
 

@@ -112,3 +112,18 @@ start_spinning() {
     EVENT=$(answer .event)
     eventually is_true "$S/events/$EVENT" '.status == "running"'
 }
+
+# new_token NAME [JQ OBJECT]: prints its secret.
+new_token() {
+    call POST /v1/tokens "$(jq -nc --arg name "$1" "{name: \$name} + ${2:-{\}}")"
+    expect 201
+    answer .token
+}
+
+# The one worker that is running a kernel.
+busy_worker() {
+    local pid
+    for pid in $(workers); do
+        ! grep -qs '^State:.R' /proc/"$pid"/task/*/status || echo "$pid"
+    done | grep -m 1 .
+}
