@@ -32,19 +32,19 @@ telecld_LDADD = libserver.la
 workerdir = $(bindir)/../libexec/telecl
 worker_PROGRAMS = telecl-worker
 telecl_worker_SOURCES = \
-	server/worker/buffer.c server/worker/builder.c server/worker/builder.h server/worker/call.c \
-	server/worker/call.h server/worker/compile.c server/worker/compile.h server/worker/compile_local.c \
-	server/worker/connection.c server/worker/connection.h server/worker/context.c server/worker/context.h \
-	server/worker/cursor.c server/worker/describe.c server/worker/describe.h server/worker/device.c \
-	server/worker/device.h server/worker/download.c server/worker/driver_program.c \
-	server/worker/driver_program.h server/worker/event.c server/worker/event.h server/worker/executor.c \
-	server/worker/headers.c server/worker/headers.h server/worker/image.c server/worker/kernel.c \
-	server/worker/main.c server/worker/memory.c server/worker/memory.h server/worker/module.c \
-	server/worker/module.h server/worker/object.c server/worker/object.h server/worker/operation.c \
-	server/worker/operation.h server/worker/printer.c server/worker/printer.h server/worker/program.c \
-	server/worker/queue.c server/worker/queue.h server/worker/sampler.c server/worker/sampler.h \
-	server/worker/sandbox.c server/worker/sandbox.h server/worker/sandbox_calls.c server/worker/sandbox_files.c \
-	server/worker/staging.c server/worker/staging.h server/worker/transfer.h server/worker/upload.c \
-	server/worker/worker.h
+	server/worker/buffer.c server/worker/build_log.c server/worker/build_log.h server/worker/builder.c \
+	server/worker/builder.h server/worker/call.c server/worker/call.h server/worker/compile.c \
+	server/worker/compile.h server/worker/compile_local.c server/worker/connection.c server/worker/connection.h \
+	server/worker/context.c server/worker/context.h server/worker/cursor.c server/worker/describe.c \
+	server/worker/describe.h server/worker/device.c server/worker/device.h server/worker/download.c \
+	server/worker/driver_program.c server/worker/driver_program.h server/worker/event.c server/worker/event.h \
+	server/worker/executor.c server/worker/headers.c server/worker/headers.h server/worker/image.c \
+	server/worker/kernel.c server/worker/main.c server/worker/memory.c server/worker/memory.h \
+	server/worker/module.c server/worker/module.h server/worker/object.c server/worker/object.h \
+	server/worker/operation.c server/worker/operation.h server/worker/printer.c server/worker/printer.h \
+	server/worker/program.c server/worker/queue.c server/worker/queue.h server/worker/sampler.c \
+	server/worker/sampler.h server/worker/sandbox.c server/worker/sandbox.h server/worker/sandbox_calls.c \
+	server/worker/sandbox_files.c server/worker/staging.c server/worker/staging.h server/worker/transfer.h \
+	server/worker/upload.c server/worker/worker.h
 telecl_worker_CFLAGS = $(AM_CFLAGS) $(WORKER_CFLAGS)
 telecl_worker_LDADD = libproto.la $(WORKER_LIBS)

@@ -63,6 +63,18 @@ cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blockin
                           HOST_WRITES, image, origin, region, row_pitch, slice_pitch, ptr);
 }
 
+/* Drivers refuse some commands on some types of image, so the first of each type waits to hear. */
+static cl_int submit_on_image(struct enqueue *enqueue, cl_mem image, struct submission submission)
+{
+    unsigned bit = 1U << (enqueue->type - CL_COMMAND_NDRANGE_KERNEL);
+
+    enqueue->needs_acceptance = !(image->accepted & bit);
+    cl_int status = enqueue_submit(enqueue, submission);
+    if (!status)
+        image->accepted |= bit;
+    return status;
+}
+
 cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *color, const size_t *origin,
                           const size_t *region, cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
@@ -75,8 +87,8 @@ cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colo
     if (!color || !image_read_box(image, origin, region, &box))
         return CL_INVALID_VALUE;
     size_t color_size = image->shape.order == CL_DEPTH ? sizeof(cl_float) : sizeof(cl_float4);
-    return enqueue_submit(&enqueue,
-                          (struct submission){COMMAND_OF(image_fill, image->object.id, {color, color_size}, box)});
+    return submit_on_image(&enqueue, image,
+                           (struct submission){COMMAND_OF(image_fill, image->object.id, {color, color_size}, box)});
 }
 
 static bool boxes_overlap(const struct box *a, const struct box *b)
@@ -104,8 +116,8 @@ cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target, 
         return CL_INVALID_VALUE;
     if (source == target && boxes_overlap(&from, &to))
         return CL_MEM_COPY_OVERLAP;
-    return enqueue_submit(&enqueue,
-                          (struct submission){COMMAND_OF(memory_copy, source->object.id, target->object.id, from, to)});
+    return submit_on_image(
+        &enqueue, source, (struct submission){COMMAND_OF(memory_copy, source->object.id, target->object.id, from, to)});
 }
 
 static cl_int copy_with_buffer(struct enqueue enqueue, cl_mem image, const size_t *origin, const size_t *region,
@@ -128,7 +140,7 @@ static cl_int copy_with_buffer(struct enqueue enqueue, cl_mem image, const size_
     struct memory_copy copy = {image->object.id, buffer->object.id, box, range};
     if (enqueue.type == CL_COMMAND_COPY_BUFFER_TO_IMAGE)
         copy = (struct memory_copy){buffer->object.id, image->object.id, range, box};
-    return enqueue_submit(&enqueue, (struct submission){OP_memory_copy, &copy});
+    return submit_on_image(&enqueue, image, (struct submission){OP_memory_copy, &copy});
 }
 
 cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t *origin,

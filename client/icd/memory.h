@@ -19,6 +19,7 @@ struct _cl_mem {
     /* Of an image; the pitches are those in host memory. A buffer's type is 0. */
     struct image_shape shape;
     size_t pixel_size, row_pitch, slice_pitch;
+    atomic_uint accepted; /* a bit for each type of command that the driver has taken */
 
     /* Guarded by the context's mutex. */
     uint8_t *shadow; /* where it is mapped, if it has neither a host pointer nor a parent; made on first use */

@@ -48,7 +48,7 @@ cl_int request_charge(struct request *request, uint64_t size)
     enum { TOKEN_BUDGET = 128 * MIB };
 
     request->charged += size;
-    uint64_t held = request->token->load->json_bytes += size;
+    uint64_t held = atomic_fetch_add(&request->token->load->json_bytes, size) + size;
     if (held > TOKEN_BUDGET && held > request->charged && request->charged > MIB)
         return request_fail(request, STATUS_BUSY, "the token's requests hold %d bytes of JSON already", TOKEN_BUDGET);
     return CL_SUCCESS;

@@ -1,6 +1,7 @@
 /* Turns source into artifacts for the cache, and those into programs. Builder's thread. */
 #include "server/worker/compile.h"
 
+#include "server/worker/build_log.h"
 #include "server/worker/describe.h"
 #include "server/worker/driver_program.h"
 #include "server/worker/headers.h"
@@ -85,13 +86,13 @@ static void build_for_use(const struct build *build, const struct recipe *recipe
 {
     *attempt = (struct attempt){.before = "", .after = "", .with_parameter_info = true};
     attempt_build(build, recipe, attempt);
-    program_read_log(attempt->program, build->device->handle, log);
+    build_log_read(attempt->program, build->device->handle, recipe, log);
     /* NVIDIA's assembler rejects the parameter info of a kernel that has no parameters. */
     if (attempt->status == CL_BUILD_PROGRAM_FAILURE && strstr(bytes_text(log), "ptxas")) {
         attempt_free(attempt);
         attempt->with_parameter_info = false;
         attempt_build(build, recipe, attempt);
-        program_read_log(attempt->program, build->device->handle, log);
+        build_log_read(attempt->program, build->device->handle, recipe, log);
     }
 }
 

@@ -2,6 +2,7 @@
  * binaries. Builder's thread. */
 #include "proto/facts.h"
 #include "proto/seal.h"
+#include "server/worker/build_log.h"
 #include "server/worker/compile.h"
 #include "server/worker/describe.h"
 #include "server/worker/driver_program.h"
@@ -102,7 +103,7 @@ cl_int compile_made(struct build *build)
     if (!status && (status = make(build, request, &artifact)))
         program_fail(build, status, request->recipe.options);
     headers_remove();
-    program_read_log(build->program, build->device->handle, &log);
+    build_log_read(build->program, build->device->handle, &build->fields.program_make.recipe, &log);
     cl_program_binary_type type = type_made(request, &artifact);
     if (status || type != artifact.binary_type)
         artifact = (struct artifact){.prints = artifact.prints, .binary_type = type};

@@ -117,7 +117,8 @@ static void piece_read(struct operation *operation, cl_int status)
 
 static cl_int read_piece(struct download *download)
 {
-    struct queue *queue = download->queue, *side = queue_ensure(&queue->side_queue, queue->context, queue->device);
+    struct queue *queue = download->queue,
+                 *side = queue_ensure(&queue->side_queue, queue->context, queue->device, queue->profiling);
     size_t size;
     struct box box = cursor_peek(&download->cursor, STAGING_PIECE, &size);
     struct operation *operation = side ? operation_new(side) : NULL;
@@ -139,6 +140,10 @@ static cl_int read_piece(struct download *download)
     operation->ended = piece_read;
     operation->context = piece;
     operation_start(operation);
+    /* NVIDIA does not time markers. */
+    if (download->operation)
+        event_replace(download->cursor.done ? &download->operation->last_event : &download->operation->first_event,
+                      operation->event);
     download->cursor.done += size;
     download->reading++;
     return CL_SUCCESS;
@@ -214,8 +219,7 @@ static cl_int enqueue_hold(struct call *call, struct download *download, const s
                                   : clEnqueueMarkerWithWaitList(queue, 2, waits, event);
     if (call_driver(call, status, "read"))
         return status;
-    clRetainEvent(turn);
-    call->operation->first_event = turn;
+    event_replace(&call->operation->first_event, turn);
     call->operation->ended = command_ended;
     call->operation->context = object_hold(&download->object);
     download->operation = call->operation;

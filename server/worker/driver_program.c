@@ -40,18 +40,6 @@ void program_add_options(struct bytes *out, const char *given, bool with_paramet
     bytes_printf(out, "-I .%s %s", with_parameter_info ? " -cl-kernel-arg-info" : "", given);
 }
 
-void program_read_log(cl_program program, cl_device_id device, struct bytes *log)
-{
-    size_t size = 0;
-
-    log->size = 0;
-    if (!program || clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) ||
-        !bytes_reserve(log, size) ||
-        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log->data, NULL))
-        return;
-    log->size = strnlen((const char *)log->data, size < BOUND_LOG ? size : BOUND_LOG);
-}
-
 /* A program has a place for each of its context's devices, built or not. */
 static size_t place_of(cl_program program, cl_device_id device, const size_t *sizes)
 {

@@ -14,7 +14,6 @@ cl_program program_of_binary(const struct build *build, struct slice binary, cl_
 /* Appends the options for a recipe's compiler. */
 void program_add_options(struct bytes *out, const char *given, bool with_parameter_info);
 
-void program_read_log(cl_program program, cl_device_id device, struct bytes *log);
 cl_int program_read_binary(cl_program program, cl_device_id device, struct bytes *binary, struct failure *failure);
 
 bool program_may_print(const struct recipe *recipe);

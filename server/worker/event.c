@@ -12,6 +12,15 @@ cl_int event_status(cl_event handle)
     return error ? error : status;
 }
 
+void event_replace(cl_event *place, cl_event event)
+{
+    if (event)
+        clRetainEvent(event);
+    if (*place)
+        clReleaseEvent(*place);
+    *place = event;
+}
+
 void event_open_gate(cl_event gate)
 {
     clSetUserEventStatus(gate, CL_COMPLETE);

@@ -26,3 +26,6 @@ struct event *event_add(struct worker *worker, object_id id, cl_event handle);
 void event_end(struct event *event, cl_int status, const struct timing *timing, struct slice printed);
 
 void event_add_failed(struct worker *worker, object_id id, cl_int status);
+
+/* Keeps a reference to `event` in `*place`, and lets go of the one that was there. Either may be NULL. */
+void event_replace(cl_event *place, cl_event event);

@@ -66,7 +66,7 @@ cl_int memory_enter_service(struct call *call, struct memory *memory)
 {
     struct context *context = memory->context;
 
-    if (!queue_ensure(&context->service_queue, context, context->devices[0]))
+    if (!queue_ensure(&context->service_queue, context, context->devices[0], false))
         return call_driver(call, CL_OUT_OF_RESOURCES, "make a queue");
     call->ticket.flags |= FRAME_FENCE;
     call->rehearsal = false;

@@ -36,8 +36,8 @@ void operation_free(struct operation *operation)
         event_open_gate(operation->gate);
     if (operation->event)
         clReleaseEvent(operation->event);
-    if (operation->first_event)
-        clReleaseEvent(operation->first_event);
+    event_replace(&operation->first_event, NULL);
+    event_replace(&operation->last_event, NULL);
     struct object **held = (void *)operation->held.data;
     for (size_t i = 0; i < operation->held.size / sizeof(struct object *); i++)
         object_drop(held[i]);
@@ -78,7 +78,8 @@ static struct timing timing_of(const struct operation *operation)
         clGetEventProfilingInfo(first, CL_PROFILING_COMMAND_QUEUED, sizeof(cl_ulong), &timing.queued, NULL);
         clGetEventProfilingInfo(first, CL_PROFILING_COMMAND_SUBMIT, sizeof(cl_ulong), &timing.submitted, NULL);
         clGetEventProfilingInfo(first, CL_PROFILING_COMMAND_START, sizeof(cl_ulong), &timing.started, NULL);
-        clGetEventProfilingInfo(operation->event, CL_PROFILING_COMMAND_END, sizeof(cl_ulong), &timing.ended, NULL);
+        clGetEventProfilingInfo(operation->last_event ? operation->last_event : operation->event,
+                                CL_PROFILING_COMMAND_END, sizeof(cl_ulong), &timing.ended, NULL);
     }
     return timing;
 }

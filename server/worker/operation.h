@@ -8,8 +8,8 @@ struct operation {
     struct queue *queue;
     /* The driver's event. Without one, the operation ends when all before it in the queue have. */
     cl_event event;
-    /* The first of several driver commands that make up the operation, for its timing. */
-    cl_event first_event;
+    /* Of several driver commands that make up the operation, those that time it. */
+    cl_event first_event, last_event;
     /* A user event that the operation's end sets. */
     cl_event gate;
 

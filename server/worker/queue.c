@@ -36,12 +36,12 @@ static struct queue *queue_new(struct context *context, struct device *device, c
     return NULL;
 }
 
-struct queue *queue_ensure(struct queue **queue, struct context *context, struct device *device)
+struct queue *queue_ensure(struct queue **queue, struct context *context, struct device *device, bool profiling)
 {
     cl_int status;
 
     if (!*queue)
-        *queue = queue_new(context, device, 0, &status);
+        *queue = queue_new(context, device, profiling ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
     return *queue;
 }
 

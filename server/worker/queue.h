@@ -21,7 +21,7 @@ struct queue {
 
 /* Returns `*queue`, first making an in-order queue of the worker's own if that is NULL. It does not hold the
  * context. Returns NULL on failure. */
-struct queue *queue_ensure(struct queue **queue, struct context *context, struct device *device);
+struct queue *queue_ensure(struct queue **queue, struct context *context, struct device *device, bool profiling);
 
 struct call;
 

@@ -110,8 +110,8 @@ static cl_int start_piece(struct upload *upload, cl_event event, bool last)
         clReleaseEvent(event);
         return CL_OUT_OF_HOST_MEMORY;
     }
-    if (!own->first_event && clRetainEvent(event) == CL_SUCCESS)
-        own->first_event = event;
+    if (!own->first_event)
+        event_replace(&own->first_event, event);
     set_waits(upload, 1, &event);
     operation->event = event;
     operation->ended = upload->slot ? return_slot : NULL;

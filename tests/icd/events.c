@@ -32,7 +32,11 @@ static void each_command_has_its_type_and_its_times(void)
     cl_command_queue queue = queue_with(CL_QUEUE_PROFILING_ENABLE);
     cl_mem buffer = buffer_of(LARGE, NULL), other = buffer_of(LARGE, NULL);
     void *host = noise(LARGE, 1);
-    cl_event events[9];
+    static const cl_command_type types[] = {
+        CL_COMMAND_WRITE_BUFFER,     CL_COMMAND_NDRANGE_KERNEL, CL_COMMAND_COPY_BUFFER,
+        CL_COMMAND_FILL_BUFFER,      CL_COMMAND_READ_BUFFER,    CL_COMMAND_MAP_BUFFER,
+        CL_COMMAND_UNMAP_MEM_OBJECT, CL_COMMAND_MARKER,         CL_COMMAND_BARRIER};
+    cl_event events[COUNT_OF(types)];
 
     OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, LARGE, host, 0, NULL, &events[0]));
     OK(clEnqueueNDRangeKernel(queue, bump_kernel(buffer, 1), 1, NULL, SIZES(64), NULL, 0, NULL, &events[1]));
@@ -46,12 +50,13 @@ static void each_command_has_its_type_and_its_times(void)
     OK(clWaitForEvents(COUNT_OF(events), events));
     for (size_t i = 0; i < COUNT_OF(events); i++) {
         cl_ulong before = 1;
-        SAME_INFO(clGetEventInfo, events[i], CL_EVENT_COMMAND_TYPE);
+        GIVES(types[i], INFO(cl_command_type, clGetEventInfo, events[i], CL_EVENT_COMMAND_TYPE));
         GIVES(CL_COMPLETE, status_of(events[i]));
         HOLDS(INFO(cl_command_queue, clGetEventInfo, events[i], CL_EVENT_COMMAND_QUEUE) == queue);
         for (cl_profiling_info name = CL_PROFILING_COMMAND_QUEUED; name <= CL_PROFILING_COMMAND_END; name++) {
             cl_ulong time = INFO(cl_ulong, clGetEventProfilingInfo, events[i], name);
-            HOLDS(time >= before);
+            /* NVIDIA does not time what the device has no part in. */
+            HOLDS(time >= before || (!is_pocl && i >= 5));
             before = time;
         }
         GIVES(CL_INVALID_VALUE, clGetEventProfilingInfo(events[i], CL_DEVICE_NAME, 8, &before, NULL));

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 struct side side;
+bool is_pocl;
 cl_int error;
 union info_room info_room;
 size_t info_size;
@@ -22,7 +23,7 @@ struct keepsake {
 
 static char vendors[64];
 static cl_platform_id platforms[2];
-static bool is_pocl;
+
 static struct bytes transcript, keepsakes;
 static size_t compared;
 static unsigned differences;
@@ -185,6 +186,7 @@ int sides_open(void **state)
     cl_uint count = 0;
 
     (void)state;
+    setlinebuf(stdout);
     is_pocl = !driver;
     test_folder_make(vendors);
     test_folder_make(private_folder);
@@ -203,6 +205,11 @@ int sides_open(void **state)
         return -1;
     printf("# on %s\n", TEXT_INFO(clGetDeviceInfo, device, CL_DEVICE_NAME));
     return 0;
+}
+
+__attribute__((constructor)) static void choose_scenarios(void)
+{
+    cmocka_set_test_filter(getenv("TELECL_TEST_FILTER"));
 }
 
 int sides_close(void **state)

@@ -1,5 +1,6 @@
 /* Differential tests. A scenario runs twice in one process, on the local driver and then through telecl to a server
- * on that same driver. TELECL_TEST_DRIVER names the driver's library; by default it is PoCL, with two devices. */
+ * on that same driver. TELECL_TEST_DRIVER names the driver's library; by default it is PoCL, with two devices.
+ * TELECL_TEST_FILTER, a pattern, picks scenarios. */
 #pragma once
 
 #include "proto/opencl.h"
@@ -16,6 +17,9 @@ extern struct side {
     cl_context context;
     cl_command_queue queue;
 } side;
+
+/* Whether the driver is PoCL. NVIDIA's lets many mistakes through, and they would change what is compared. */
+extern bool is_pocl;
 
 /* For the calls that return an object. */
 extern cl_int error;

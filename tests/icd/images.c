@@ -82,9 +82,9 @@ static void each_kind_is_written_filled_and_copied(void)
 
         OK(clEnqueueWriteImage(side.queue, image, CL_FALSE, kind->origin, kind->part, row_pitch, 0, host, NO_EVENTS));
         OK(clEnqueueCopyImage(side.queue, image, other, SIZES(0), kind->origin, kind->part, NO_EVENTS));
-        OK(clEnqueueCopyImageToBuffer(side.queue, other, buffer, SIZES(1), kind->part, 64, NO_EVENTS));
+        SAME(clEnqueueCopyImageToBuffer(side.queue, other, buffer, SIZES(1), kind->part, 64, NO_EVENTS));
         OK(clEnqueueFillImage(side.queue, other, &(cl_uint4){{1, 2, 3, 4}}, SIZES(0), kind->part, NO_EVENTS));
-        OK(clEnqueueCopyBufferToImage(side.queue, buffer, image, 32, SIZES(2), kind->part, NO_EVENTS));
+        SAME(clEnqueueCopyBufferToImage(side.queue, buffer, image, 32, SIZES(2), kind->part, NO_EVENTS));
         OK(clEnqueueReadImage(side.queue, image, CL_TRUE, kind->origin, kind->part, row_pitch, 0, host, NO_EVENTS));
         SAME_BYTES(host, HOST_SIZE);
         same_pixels(image, kind->whole);

@@ -24,9 +24,10 @@ static void a_kernel_tells_of_itself(void)
     HOLDS(INFO(cl_context, clGetKernelInfo, kernel, CL_KERNEL_CONTEXT) == side.context);
     for (cl_kernel_work_group_info name = CL_KERNEL_WORK_GROUP_SIZE; name <= CL_KERNEL_GLOBAL_WORK_SIZE; name++)
         SAME_INFO(clGetKernelWorkGroupInfo, kernel, side.device, name);
-    for (cl_uint index = 0; index <= 7; index++)
+    for (cl_uint index = 0; index < 7; index++)
         for (cl_kernel_arg_info name = CL_KERNEL_ARG_ADDRESS_QUALIFIER; name <= CL_KERNEL_ARG_NAME; name++)
             SAME_INFO(clGetKernelArgInfo, kernel, index, name);
+    GIVES(CL_INVALID_ARG_INDEX, clGetKernelArgInfo(kernel, 7, CL_KERNEL_ARG_NAME, 0, NULL, &info_size));
     OK(clSetKernelArg(kernel, 2, 1024, NULL));
     HOLDS(INFO(cl_ulong, clGetKernelWorkGroupInfo, kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE) >= 1024);
 

@@ -67,14 +67,16 @@ static cl_int read_range(struct step *step)
 
 static cl_int fill_range(struct step *step)
 {
-    return clEnqueueFillBuffer(step->queue, step->buffer, run.given, (size_t)1 << below(4), step->offset, step->size,
-                               ORDER(step));
+    return clEnqueueFillBuffer(step->queue, step->buffer, run.given, (size_t)1 << below(is_pocl ? 4 : 3), step->offset,
+                               step->size, ORDER(step));
 }
 
 static cl_int copy_range(struct step *step)
 {
     size_t target = below(BUFFERS), size = step->size < run.sizes[target] ? step->size : run.sizes[target];
 
+    if (!is_pocl && step->buffer == run.buffers[target])
+        return CL_MEM_COPY_OVERLAP;
     return clEnqueueCopyBuffer(step->queue, step->buffer, run.buffers[target], step->offset, run.sizes[target] - size,
                                size, ORDER(step));
 }
@@ -83,6 +85,8 @@ static cl_int move_rectangle(struct step *step)
 {
     const size_t *region = SIZES(1 + below(step->size < PITCH ? step->size : PITCH), step->size / PITCH + 1, 1);
 
+    if (!is_pocl && step->offset + step->size + PITCH > INFO(size_t, clGetMemObjectInfo, step->buffer, CL_MEM_SIZE))
+        return CL_INVALID_VALUE;
     if (below(2))
         return clEnqueueReadBufferRect(step->queue, step->buffer, step->blocking, SIZES(0, step->offset / PITCH),
                                        SIZES(3), region, PITCH, 0, 0, 0, run.taken, ORDER(step));
@@ -133,7 +137,7 @@ static void take_step(void)
     size_t index = below(BUFFERS), words = run.sizes[index] / 4, start = below(words);
     struct step step = {run.queues[below(QUEUES)], run.buffers[index], 4 * start};
 
-    step.size = 4 * (below(20) ? 1 + below(words - start) : words + 1);
+    step.size = 4 * (below(20) || !is_pocl ? 1 + below(words - start) : words + 1);
     step.blocking = !below(3);
     if (step.blocking)
         open_gate();

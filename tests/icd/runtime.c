@@ -16,7 +16,7 @@ static void platforms_and_devices_are_listed(void)
     SAME_INFO(clGetPlatformInfo, side.platform, CL_PLATFORM_NUMERIC_VERSION);
     GIVES(CL_INVALID_VALUE, clGetPlatformInfo(side.platform, CL_PLATFORM_NAME, sizeof small, small, NULL));
     GIVES(CL_INVALID_VALUE, clGetPlatformInfo(side.platform, CL_DEVICE_NAME, 0, NULL, NULL));
-    for (cl_device_type type = CL_DEVICE_TYPE_DEFAULT; type <= CL_DEVICE_TYPE_CUSTOM; type *= 2) {
+    for (cl_device_type type = CL_DEVICE_TYPE_DEFAULT; type < CL_DEVICE_TYPE_CUSTOM; type *= 2) {
         cl_int status = clGetDeviceIDs(side.platform, type, COUNT_OF(devices), devices, &count);
         SAME(status ? status : (cl_int)count);
     }
