@@ -19,7 +19,7 @@ tests_library_steady_LDADD = libtelecl.la
 tests_safety_without_landlock_LDADD = $(WORKER_LIBS)
 tests_icd_job_LDADD = -lOpenCL
 EXTRA_DIST += $(SHELL_TESTS) tests/support/http.sh tests/support/native.sh tests/support/server.sh tests/support/leaks.supp \
-	tests/bench/run tests/bench/report.awk tests/container.sh tests/network.sh tests/soak/run tests/fuzz/run tests/fuzz/fuzz.h
+	tests/bench/run tests/bench/measure.sh tests/bench/report.awk tests/container.sh tests/network.sh tests/soak/run tests/fuzz/run tests/fuzz/fuzz.h
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/server.c tests/support/server.h tests/support/test.h
@@ -56,7 +56,7 @@ tests_icd_programs_LDADD = $(ICD_FIXTURE)
 tests_icd_random_LDADD = $(ICD_FIXTURE)
 tests_icd_runtime_LDADD = $(ICD_FIXTURE)
 
-BENCHMARKS = tests/bench/tcp tests/bench/opencl tests/bench/library
+BENCHMARKS = tests/bench/tcp tests/bench/opencl tests/bench/library tests/bench/http
 FUZZERS = tests/fuzz/binaries tests/fuzz/frames tests/fuzz/json
 EXTRA_PROGRAMS = $(BENCHMARKS) $(FUZZERS) tests/soak/sessions
 CLEANFILES += $(EXTRA_PROGRAMS)
@@ -65,6 +65,8 @@ tests_bench_tcp_SOURCES = tests/bench/tcp.c $(MEASURE)
 tests_bench_tcp_LDADD = libproto.la
 tests_bench_opencl_SOURCES = tests/bench/opencl.c $(MEASURE)
 tests_bench_opencl_LDADD = libproto.la -lOpenCL
+tests_bench_http_SOURCES = tests/bench/http.c $(MEASURE)
+tests_bench_http_LDADD = libproto.la $(CLIENT_LIBS)
 tests_bench_library_SOURCES = tests/bench/library.c $(MEASURE)
 tests_bench_library_LDADD = libproto.la libtelecl.la
 

@@ -145,10 +145,24 @@ struct harvest {
     int64_t earliest_ns;
 };
 
+/* Asking for a status costs a tenth of a launch. In a queue that is in order, one that has ended answers for those
+ * before it. Returns its number, or 0. */
+static uint64_t find_ended_ahead(const struct operation *operation)
+{
+    enum { STRIDE = 8 };
+
+    if (operation->queue->out_of_order || operation->queue->object.worker->user_event_failed)
+        return 0;
+    for (int i = 1; operation && i < STRIDE; i++)
+        operation = operation->next;
+    return operation && operation->event && event_status(operation->event) == CL_COMPLETE ? operation->number : 0;
+}
+
 static bool harvest_queue(struct queue *queue, struct harvest *harvest)
 {
     struct operation *operation;
-    bool any = false, is_first = true;
+    bool any = false, is_first = true, looks_ahead = true;
+    uint64_t ended_number = 0;
 
     if (queue->needs_flush)
         clFlush(queue->handle);
@@ -158,7 +172,12 @@ static bool harvest_queue(struct queue *queue, struct harvest *harvest)
             break;
         if (operation->status <= CL_COMPLETE)
             continue;
-        operation->status = operation->event ? event_status(operation->event) : is_first ? CL_COMPLETE : CL_QUEUED;
+        if (any && looks_ahead && operation->number > ended_number)
+            looks_ahead = (ended_number = find_ended_ahead(operation));
+        if (operation->number <= ended_number)
+            operation->status = CL_COMPLETE;
+        else
+            operation->status = operation->event ? event_status(operation->event) : is_first ? CL_COMPLETE : CL_QUEUED;
         if (operation->status <= CL_COMPLETE) {
             LL_PREPEND2(harvest->ended, operation, next_ended);
             harvest->latest = operation->number > harvest->latest ? operation->number : harvest->latest;

@@ -158,6 +158,7 @@ int main(int argc, char **argv)
         {"download_1m", download, 1, .set_up = set_up_bulk},
         {"upload_256m", upload, 256, .set_up = set_up_bulk},
         {"download_256m", download, 256, .set_up = set_up_bulk},
+        {"upload_1g", upload, 1024, .set_up = set_up_bulk},
         {"build_cold", build_cold},
         {"build_cached", build_cached},
     };

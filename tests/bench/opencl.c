@@ -32,12 +32,17 @@ static cl_program build(const char *source)
     return program;
 }
 
-static void bump(cl_mem buffer)
+static void bump_with_event(cl_mem buffer, cl_event *event)
 {
     OK(clSetKernelArg(bump_kernel, 0, sizeof(cl_mem), &buffer));
     OK(clSetKernelArg(bump_kernel, 1, sizeof(cl_uint), &(cl_uint){1}));
-    OK(clEnqueueNDRangeKernel(queue, bump_kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL));
+    OK(clEnqueueNDRangeKernel(queue, bump_kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, event));
     count += buffer == counter;
+}
+
+static void bump(cl_mem buffer)
+{
+    bump_with_event(buffer, NULL);
 }
 
 static void join(const cl_mem buffers[3])
@@ -134,6 +139,98 @@ static void download(void)
     MUST(received[0] == ++sent[0]);
 }
 
+/* The next cases move as many bytes as a plain transfer does, in rows of this size. */
+enum { ROW = 4096, PIXEL = 4 };
+
+static void set_up_image(size_t size)
+{
+    set_up_bulk(size);
+    OK(clReleaseMemObject(bulk));
+    bulk = clCreateImage2D(context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8},
+                           4 * ROW / PIXEL, size / ROW / 4, 0, sent, NULL);
+}
+
+static void upload_image(void)
+{
+    OK(clEnqueueWriteImage(queue, bulk, CL_TRUE, (size_t[3]){0}, (size_t[]){4 * ROW / PIXEL, bulk_size / ROW / 4, 1}, 0,
+                           0, sent, 0, NULL, NULL));
+}
+
+static void download_image(void)
+{
+    received[0] = 0;
+    OK(clEnqueueReadImage(queue, bulk, CL_TRUE, (size_t[3]){0}, (size_t[]){4 * ROW / PIXEL, bulk_size / ROW / 4, 1}, 0,
+                          0, received, 0, NULL, NULL));
+    MUST(received[0] == sent[0]);
+}
+
+/* Every other row, on both sides. */
+#define RECTANGLE                                                                                                      \
+    (size_t[3]){0}, (size_t[3]){0}, (size_t[]){ROW, bulk_size / ROW / 2, 1}, (size_t)2 * ROW, 0, (size_t)2 * ROW, 0
+
+static void upload_rectangle(void)
+{
+    OK(clEnqueueWriteBufferRect(queue, bulk, CL_TRUE, RECTANGLE, sent, 0, NULL, NULL));
+}
+
+static void download_rectangle(void)
+{
+    received[0] = 0;
+    OK(clEnqueueReadBufferRect(queue, bulk, CL_TRUE, RECTANGLE, received, 0, NULL, NULL));
+    MUST(received[0] == sent[0]);
+}
+
+static void use_map(cl_map_flags flags)
+{
+    uint32_t *mapped = clEnqueueMapBuffer(queue, bulk, CL_TRUE, flags, 0, bulk_size, 0, NULL, NULL, NULL);
+
+    MUST(mapped && (flags != CL_MAP_READ || mapped[0] == sent[0]));
+    if (mapped && flags != CL_MAP_READ)
+        mapped[0] = ++sent[0];
+    OK(clEnqueueUnmapMemObject(queue, bulk, mapped, 0, NULL, NULL));
+    OK(clFinish(queue));
+}
+
+static void upload_map(void)
+{
+    use_map(CL_MAP_WRITE_INVALIDATE_REGION);
+}
+
+static void download_map(void)
+{
+    use_map(CL_MAP_READ);
+}
+
+static void set_up_profiling(size_t unused)
+{
+    (void)unused;
+    queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
+}
+
+static void profiled(void)
+{
+    cl_event events[BENCH_CHAIN];
+    cl_ulong ended = 0;
+
+    for (int i = 0; i < BENCH_CHAIN; i++)
+        bump_with_event(counter, &events[i]);
+    OK(clWaitForEvents(BENCH_CHAIN, events));
+    for (int i = 0; i < BENCH_CHAIN; i++) {
+        OK(clGetEventProfilingInfo(events[i], CL_PROFILING_COMMAND_END, sizeof ended, &ended, NULL));
+        OK(clReleaseEvent(events[i]));
+    }
+    MUST(ended > 0);
+}
+
+/* The buffers and events are never released. */
+static void set_up_crowd(size_t unused)
+{
+    (void)unused;
+    for (int i = 0; i < BENCH_CROWD; i++)
+        bump_with_event(new_buffer(sizeof count, &count), &(cl_event){0});
+    OK(clFinish(queue));
+}
+
 static void build_cold(void)
 {
     OK(clReleaseProgram(build(measure_fresh_source())));
@@ -167,15 +264,28 @@ int main(int argc, char **argv)
         {"download_1m", download, 1, .set_up = set_up_bulk},
         {"upload_256m", upload, 256, .set_up = set_up_bulk},
         {"download_256m", download, 256, .set_up = set_up_bulk},
+        {"upload_64m", upload, 64, .set_up = set_up_bulk},
+        {"download_64m", download, 64, .set_up = set_up_bulk},
+        {"upload_image", upload_image, 64, .set_up = set_up_image},
+        {"download_image", download_image, 64, .set_up = set_up_image},
+        {"upload_rectangle", upload_rectangle, 128, .set_up = set_up_bulk},
+        {"download_rectangle", download_rectangle, 128, .set_up = set_up_bulk},
+        {"upload_map", upload_map, 64, .set_up = set_up_bulk},
+        {"download_map", download_map, 64, .set_up = set_up_bulk},
         {"build_cold", build_cold},
+        {"profiled", profiled, .set_up = set_up_profiling},
+        {"job_in_crowd", job, .set_up = set_up_crowd},
     };
 
     (void)argc;
+    double start_us = measure_now_us();
     open_device();
     cl_program program = build(BENCH_SOURCE);
     bump_kernel = clCreateKernel(program, "bump", NULL);
     join_kernel = clCreateKernel(program, "join", NULL);
     counter = new_buffer(sizeof count, &count);
+    launch_read();
+    printf("first_result %.2f\n", measure_now_us() - start_us);
     measure_cases(cases, COUNT_OF(cases), argv + 1);
     return 0;
 }

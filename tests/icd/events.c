@@ -121,13 +121,13 @@ static void a_write_takes_its_bytes_when_it_runs(void)
 {
     cl_mem source = buffer_of(LARGE, noise(LARGE, 1)), target = buffer_of(LARGE, NULL);
     cl_uint *host = noise(LARGE, 2);
-    cl_event gate = user_event();
 
     OK(clEnqueueReadBuffer(side.queue, source, CL_FALSE, 0, LARGE, host, NO_EVENTS));
     OK(clEnqueueWriteBuffer(side.queue, target, CL_FALSE, 0, LARGE, host, NO_EVENTS));
     SAME_CONTENTS(target);
     if (!side.is_remote)
         return;
+    cl_event gate = user_event();
     OK(clEnqueueWriteBuffer(side.queue, target, CL_FALSE, 0, 4, host, 1, &gate, NULL));
     host[0] = 77;
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
