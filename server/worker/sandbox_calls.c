@@ -71,7 +71,7 @@ static int allow_own_process(scmp_filter_ctx filter)
                                 CLONE_NEWPID | CLONE_NEWNET | CLONE_PARENT;
     pid_t self = getpid();
     int error = ALLOW_IF(kill, IS(0, self)) | ALLOW_IF(tgkill, IS(0, self)) | ALLOW_IF(prlimit64, IS(0, 0)) |
-                ALLOW_IF(sched_setaffinity, IS(0, 0)) | ALLOW_IF(prctl, IS(0, PR_SET_NAME)) |
+                ALLOW_IF(sched_setscheduler, IS(0, 0)) | ALLOW_IF(prctl, IS(0, PR_SET_NAME)) |
                 ALLOW_IF(prctl, IS(0, PR_GET_NAME));
 
     /* The daemon counts a worker's threads and processes, so it has a say in each new one. */
@@ -81,10 +81,11 @@ static int allow_own_process(scmp_filter_ctx filter)
     return error ? -EINVAL : 0;
 }
 
-/* ld marks its output executable, and PoCL's cache dates its files. Neither needs the change to happen. */
-static int pretend_to_change_files(scmp_filter_ctx filter)
+/* ld marks its output executable, PoCL's cache dates its files, and drivers pin their threads. None of them needs
+ * the change to happen. */
+static int pretend_to_comply(scmp_filter_ctx filter)
 {
-    static const int calls[] = {SCMP_SYS(chmod), SCMP_SYS(fchmod), SCMP_SYS(fchmodat), SCMP_SYS(utimensat)};
+    static const int calls[] = {SCMP_SYS(chmod), SCMP_SYS(fchmod), SCMP_SYS(fchmodat), SCMP_SYS(utimensat), SCMP_SYS(sched_setaffinity)};
     int error = 0;
 
     for (size_t i = 0; !error && i < COUNT_OF(calls); i++)
@@ -102,7 +103,7 @@ static int hand_over_listener(scmp_filter_ctx filter)
 int sandbox_system_calls(void)
 {
     static int (*const steps[])(scmp_filter_ctx) = {allow_free_calls,        allow_descriptors, allow_own_process,
-                                                    pretend_to_change_files, seccomp_load,      hand_over_listener};
+                                                    pretend_to_comply, seccomp_load,      hand_over_listener};
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
     int error = filter ? 0 : -ENOMEM;
 
