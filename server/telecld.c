@@ -64,6 +64,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "telecld: %s\n", failure.detail);
         _Exit(EXIT_FAILURE);
     }
+    log_event("started", "version", PACKAGE_VERSION, "node", daemon.options.node, "url", server.url, NULL);
     advert_post(&server);
     printf("listening on %s\n", server.url);
     fflush(stdout);

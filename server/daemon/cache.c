@@ -278,7 +278,7 @@ struct cache_totals cache_totals(struct daemon *daemon)
     pthread_mutex_lock(&cache->mutex);
     struct cache_totals totals = cache->totals;
     pthread_mutex_unlock(&cache->mutex);
-    totals.hits += processes_counter(daemon, COUNTER_CACHE_HITS);
+    totals.hits += processes_totals(daemon).counters[COUNTER_CACHE_HITS];
     return totals;
 }
 

@@ -22,8 +22,8 @@
 struct processes {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-    struct process *list;             /* those whose thread runs */
-    uint64_t counters[COUNTER_COUNT]; /* of those that are gone */
+    struct process *list; /* those whose thread runs */
+    struct process_totals gone;
     bool closed;
     atomic_uint started;
 };
@@ -103,42 +103,6 @@ bool process_is_gone(const struct process *process)
     return process->stopped || poll(&(struct pollfd){.fd = process->channels.cache, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
-/* The last line that the worker wrote to standard error. */
-static const char *last_words(const struct process *process, char *room, size_t size)
-{
-    off_t end = lseek(process->channels.last_words, 0, SEEK_CUR),
-          start = end >= (off_t)size ? end - (off_t)size + 1 : 0;
-    ssize_t length = end < 0 ? 0 : pread(process->channels.last_words, room, (size_t)(end - start), start);
-
-    while (length > 0 && room[length - 1] == '\n')
-        length--;
-    room[length > 0 ? length : 0] = '\0';
-    return strrchr(room, '\n') ? strrchr(room, '\n') + 1 : room;
-}
-
-static void explain_exit(const struct process *process, const siginfo_t *exit, struct failure *cause)
-{
-    char room[256];
-    const char *words = last_words(process, room, sizeof room), *colon = words[0] ? ": " : "";
-    bool signalled = exit->si_code != CLD_EXITED;
-    const char *who = process->role == ROLE_COMPILER ? "the compiler" : "a kernel or its driver";
-
-    if (signalled && exit->si_status == SIGKILL)
-        fail(cause, STATUS_SESSION_ENDED, "the worker was killed, or broke its link to the server");
-    else if (signalled)
-        fail(cause, STATUS_KERNEL_CRASHED, "%s crashed with SIG%s (%s)%s%s", who, sigabbrev_np(exit->si_status),
-             sigdescr_np(exit->si_status), exit->si_status == SIGABRT ? colon : "",
-             exit->si_status == SIGABRT ? words : "");
-    else if (exit->si_status == WORKER_EXIT_SANDBOX)
-        fail(cause, STATUS_UNAVAILABLE, "workers cannot be sandboxed: %s; --no-sandbox runs them without", words);
-    else if (exit->si_status == WORKER_EXIT_SETUP || exit->si_status == WORKER_EXIT_LOADER)
-        fail(cause, STATUS_UNAVAILABLE, "a worker could not start: %s", words);
-    else if (exit->si_status == EXIT_SUCCESS)
-        fail(cause, STATUS_SESSION_ENDED, "the session's client ended it");
-    else
-        fail(cause, STATUS_KERNEL_CRASHED, "%s crashed%s%s", who, colon, words);
-}
-
 cl_int process_cause(struct process *process, struct failure *failure)
 {
     siginfo_t exit = {0};
@@ -156,7 +120,7 @@ cl_int process_cause(struct process *process, struct failure *failure)
         return failure->status;
 
     if (pid && waitid(P_PID, (id_t)pid, &exit, WEXITED | WNOWAIT) == 0)
-        explain_exit(process, &exit, &cause);
+        death_explain(&exit, process->channels.last_words, process->role == ROLE_COMPILER, &cause);
     else
         fail(&cause, STATUS_UNAVAILABLE, "a worker could not start");
     process_stop(process, cause.status, "%s", cause.detail);
@@ -181,15 +145,17 @@ static void retire(struct process *process, struct offspring *offspring)
     offspring_release(offspring);
     if (process->pid)
         waitid(P_PID, (id_t)process->pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
-    if (cause.status != STATUS_SESSION_ENDED && cause.status != STATUS_SESSION_EXPIRED)
-        log_event("worker_died", "token", process->token->name, "cause", status_name(cause.status), "detail",
-                  cause.detail, NULL);
+    enum death death = death_of(&cause);
+    if (death != DEATH_ENDED && death != DEATH_EXPIRED)
+        log_event("worker_died", "token", process->token->name, "cause", death_name(death), "detail", cause.detail,
+                  NULL);
     files_remove_folder(process->scratch.text);
 
     pthread_mutex_lock(&processes->mutex);
     DL_DELETE(processes->list, process);
     for (int i = 0; i < COUNTER_COUNT; i++)
-        processes->counters[i] += process->ledger->counters[i];
+        processes->gone.counters[i] += process->ledger->counters[i];
+    processes->gone.deaths[death]++;
     process_drop(process);
     pthread_cond_broadcast(&processes->changed);
     pthread_mutex_unlock(&processes->mutex);
@@ -290,17 +256,19 @@ void processes_visit(struct daemon *daemon, void (*visit)(struct process *proces
     bytes_free(&held);
 }
 
-uint64_t processes_counter(struct daemon *daemon, enum counter counter)
+struct process_totals processes_totals(struct daemon *daemon)
 {
     struct processes *processes = daemon->processes;
-    const struct process *process;
 
     pthread_mutex_lock(&processes->mutex);
-    uint64_t total = processes->counters[counter];
-    DL_FOREACH (processes->list, process)
-        total += process->ledger->counters[counter];
+    struct process_totals totals = processes->gone;
+    for (const struct process *process = processes->list; process; process = process->next) {
+        totals.running++;
+        for (int i = 0; i < COUNTER_COUNT; i++)
+            totals.counters[i] += process->ledger->counters[i];
+    }
     pthread_mutex_unlock(&processes->mutex);
-    return total;
+    return totals;
 }
 
 void processes_close(struct daemon *daemon)

@@ -4,6 +4,7 @@
 
 #include "proto/clock.h"
 #include "proto/link.h"
+#include "server/daemon/death.h"
 #include "server/daemon/scratch.h"
 #include "server/daemon/tokens.h"
 
@@ -58,8 +59,11 @@ void processes_close(struct daemon *daemon);
 /* Calls `visit` for each process, with no lock held. */
 void processes_visit(struct daemon *daemon, void (*visit)(struct process *process, void *context), void *context);
 
-/* Totals over every worker there has been. */
-uint64_t processes_counter(struct daemon *daemon, enum counter counter);
+/* Over every worker there has been. */
+struct process_totals {
+    uint64_t running, deaths[DEATH_COUNT], counters[COUNTER_COUNT];
+};
+struct process_totals processes_totals(struct daemon *daemon);
 
 /* Returns at once; commands wait for the worker to start. */
 struct process *process_start(struct daemon *daemon, const struct token *token, enum role role,

@@ -100,23 +100,38 @@ void sessions_delete(struct daemon *daemon, struct session *session)
     unlist(daemon, session);
 }
 
+static bool takes_room(const struct session *session)
+{
+    return !is_idle_runner(session) && !session->process->stopped;
+}
+
+/* Counts a token's sessions and jobs, or everyone's if it is NULL. Needs the mutex. */
+static uint64_t count_sessions(const struct sessions *sessions, const struct token *token)
+{
+    uint64_t count = 0;
+
+    for (const struct session *session = sessions->table; session; session = session->hh.next)
+        count += takes_room(session) && (!token || session->token == token);
+    return count;
+}
+
+bool sessions_are_full(struct daemon *daemon)
+{
+    pthread_mutex_lock(&daemon->sessions->mutex);
+    bool full = count_sessions(daemon->sessions, NULL) >= daemon->options.max_sessions;
+    pthread_mutex_unlock(&daemon->sessions->mutex);
+    return full;
+}
+
 /* Needs the mutex. */
 static cl_int check_room(const struct daemon *daemon, const struct token *token, struct failure *failure)
 {
-    uint64_t all = 0, own = 0;
-
     if (daemon->draining)
         return fail(failure, STATUS_UNAVAILABLE, "the server is stopping");
-    for (const struct session *session = daemon->sessions->table; session; session = session->hh.next) {
-        bool counts = !is_idle_runner(session) && !session->process->stopped;
-
-        all += counts;
-        own += counts && session->token == token;
-    }
-    if (token->limits.sessions && own >= token->limits.sessions)
+    if (token->limits.sessions && count_sessions(daemon->sessions, token) >= token->limits.sessions)
         return fail(failure, STATUS_BUSY, "the token has reached its limit of %" PRIu64 " sessions",
                     token->limits.sessions);
-    if (all >= daemon->options.max_sessions)
+    if (count_sessions(daemon->sessions, NULL) >= daemon->options.max_sessions)
         return fail(failure, STATUS_BUSY, "the server has reached its limit of %" PRIu64 " sessions",
                     daemon->options.max_sessions);
     return CL_SUCCESS;
@@ -274,6 +289,9 @@ static struct session_info info_of(const struct session *session)
         .lease_ns = session->lease_ns,
         .memory = session->process->ledger->memory_used,
         .launches = session->process->ledger->counters[COUNTER_LAUNCHES],
+        .bytes_written = session->process->ledger->counters[COUNTER_BYTES_WRITTEN],
+        .bytes_read = session->process->ledger->counters[COUNTER_BYTES_READ],
+        .is_job = session->is_runner,
     };
 
     memcpy(info.id, session->id, sizeof info.id);
@@ -294,7 +312,7 @@ void sessions_list(struct daemon *daemon, const struct token *token, struct byte
     for (const struct session *session = daemon->sessions->table; session; session = session->hh.next) {
         struct session_info info = info_of(session);
 
-        if (!session->is_runner && may_see(token, session->token) && !session->process->stopped)
+        if (takes_room(session) && may_see(token, session->token))
             bytes_add(infos, &info, sizeof info);
     }
     pthread_mutex_unlock(&daemon->sessions->mutex);

@@ -40,7 +40,8 @@ struct session_info {
     uint32_t device;
     unsigned streams;
     int64_t created, idle_ns, lease_ns;
-    uint64_t memory, launches;
+    uint64_t memory, launches, bytes_written, bytes_read;
+    bool is_job;
 };
 
 cl_int sessions_open(struct daemon *daemon, struct failure *failure);
@@ -63,8 +64,11 @@ void sessions_delete(struct daemon *daemon, struct session *session);
 
 struct session_info session_info(struct daemon *daemon, const struct session *session);
 
-/* Appends a session_info for each session of a token's, or for every one if that is the admin. */
+/* Appends a session_info for each session and running job of a token's, or for every one if that is the admin. */
 void sessions_list(struct daemon *daemon, const struct token *token, struct bytes *infos);
+
+/* Whether there are --max-sessions. */
+bool sessions_are_full(struct daemon *daemon);
 
 /* Whether any request, stream or kernel is under way. */
 bool sessions_are_busy(struct daemon *daemon);

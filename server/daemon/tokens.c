@@ -185,8 +185,7 @@ void tokens_refresh(struct tokens *tokens)
     struct failure failure;
     struct stat now = {0};
 
-    if (pthread_mutex_trylock(&tokens->file_mutex))
-        return;
+    pthread_mutex_lock(&tokens->file_mutex);
     stat(tokens->file.text, &now);
     bool changed = now.st_ino != tokens->seen.st_ino || now.st_size != tokens->seen.st_size ||
                    memcmp(&now.st_mtim, &tokens->seen.st_mtim, sizeof now.st_mtim) != 0;
@@ -241,16 +240,21 @@ static cl_int edit_locked_file(struct tokens *tokens, const char *name, const st
     return status;
 }
 
+/* The wait for another node holds no mutex, so it holds up no request. */
 static cl_int edit_file(struct tokens *tokens, const char *name, const struct token *token, struct failure *failure)
 {
-    pthread_mutex_lock(&tokens->file_mutex);
     int lock = open(path_format("%s.lock", tokens->file.text).text, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    cl_int status = lock < 0 || flock(lock, LOCK_EX)
-                        ? fail(failure, STATUS_UNAVAILABLE, "cannot lock the token file: %s", strerror(errno))
-                        : edit_locked_file(tokens, name, token, failure);
+    cl_int status;
+
+    if (lock < 0 || flock(lock, LOCK_EX)) {
+        status = fail(failure, STATUS_UNAVAILABLE, "cannot lock the token file: %s", strerror(errno));
+    } else {
+        pthread_mutex_lock(&tokens->file_mutex);
+        status = edit_locked_file(tokens, name, token, failure);
+        pthread_mutex_unlock(&tokens->file_mutex);
+    }
     if (lock >= 0)
         close(lock);
-    pthread_mutex_unlock(&tokens->file_mutex);
     return status;
 }
 
@@ -301,6 +305,14 @@ const struct token *tokens_admin(const struct tokens *tokens)
     return &tokens->admin;
 }
 
+static const struct token *find_named(struct tokens *tokens, const struct digest *digest)
+{
+    pthread_mutex_lock(&tokens->mutex);
+    const struct entry *entry = find_entry(tokens, digest);
+    pthread_mutex_unlock(&tokens->mutex);
+    return entry && !entry->token.revoked ? &entry->token : NULL;
+}
+
 /* Comparing digests tells a timing attacker nothing about a secret. */
 const struct token *tokens_find(struct tokens *tokens, struct slice secret)
 {
@@ -308,10 +320,12 @@ const struct token *tokens_find(struct tokens *tokens, struct slice secret)
 
     if (strcmp(digest.hex, tokens->admin.digest.hex) == 0)
         return &tokens->admin;
-    pthread_mutex_lock(&tokens->mutex);
-    const struct entry *entry = find_entry(tokens, &digest);
-    pthread_mutex_unlock(&tokens->mutex);
-    return entry && !entry->token.revoked ? &entry->token : NULL;
+    const struct token *token = find_named(tokens, &digest);
+    if (token)
+        return token;
+    /* Another node may have made it a moment ago. */
+    tokens_refresh(tokens);
+    return find_named(tokens, &digest);
 }
 
 static cl_int open_admin(struct tokens *tokens, const char *state, struct failure *failure)

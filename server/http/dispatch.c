@@ -188,7 +188,10 @@ static enum MHD_Result respond(struct request *request)
         sessions_leave(request->daemon, request->session);
         request->session = NULL;
     }
-    return request_respond(request);
+    enum MHD_Result result = request_respond(request);
+    traffic_count(&request->server->traffic, request->route, request->http_status,
+                  clock_now_ns() - request->started_ns);
+    return result;
 }
 
 enum MHD_Result dispatch_request(void *context, struct MHD_Connection *connection, const char *path, const char *method,

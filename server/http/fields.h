@@ -18,7 +18,11 @@ enum rule_kind {
     RULE_TEXTS,   /* a list of strings */
     RULE_FILES,   /* an object of strings */
     RULE_OBJECTS, /* a list of objects, each checked against `items` if that is set */
-    RULE_ANY,     /* its handler checks it */
+    /* The handlers check the rest. */
+    RULE_DEVICE,
+    RULE_VALUE, /* one element */
+    RULE_DATA,  /* elements, or base64 */
+    RULE_ARGUMENTS,
 };
 
 /* A list of rules ends with one that has no name. If that one has `items`, the list goes on there. */

@@ -1,6 +1,7 @@
 /* Every route, with the fields that it takes. Any thread. */
 #include "server/http/routes.h"
 
+#include "proto/containers.h"
 #include "server/daemon/text.h"
 
 #include <string.h>
@@ -22,12 +23,12 @@ const char *const PLACEMENT_CHOICES[] = {"device", "host", NULL};
 const char *const ENCODING_CHOICES[] = {"numbers", "base64", NULL};
 
 /* clang-format off */
-#define DEVICE {"device", RULE_ANY, OPTIONAL, "A device's id, or a type: \"gpu\", \"cpu\" or \"accelerator\". By default the first."}
+#define DEVICE {"device", RULE_DEVICE, OPTIONAL, "A device's id, or a type: \"gpu\", \"cpu\" or \"accelerator\". By default the first."}
 #define BUFFER {"buffer", RULE_TEXT, REQUIRED, "The buffer's id."}
 #define TYPE {"type", RULE_ELEMENT, OPTIONAL, "The elements' type, such as \"float\" or \"uchar4\"."}
 #define OFFSET {"offset", RULE_COUNT, OPTIONAL, "Where to start, in bytes."}
 #define SIZE {"size", RULE_COUNT, OPTIONAL, "How many bytes; by default all that follow the offset."}
-#define DATA {"data", RULE_ANY, OPTIONAL, "A list of numbers, or a string of base64."}
+#define DATA {"data", RULE_DATA, OPTIONAL, "A list of numbers, or a string of base64."}
 #define ENCODING {"encoding", RULE_CHOICE, OPTIONAL, "How JSON gives the data. Plain bytes are always base64.", ENCODING_CHOICES}
 #define WAIT {"wait", RULE_FLAG, OPTIONAL, "If false, answer 202 with an event as soon as the command is enqueued."}
 #define RECIPE \
@@ -36,7 +37,7 @@ const char *const ENCODING_CHOICES[] = {"numbers", "base64", NULL};
     {"headers", RULE_FILES, OPTIONAL, "The text of each file that #include may name."}
 #define GRID \
     {"kernel", RULE_TEXT, OPTIONAL, "The kernel's name, if the program has several."}, \
-    {"args", RULE_ANY, OPTIONAL, "The arguments: a list, or an object keyed by parameter name."}, \
+    {"args", RULE_ARGUMENTS, OPTIONAL, "The arguments: a list, or an object keyed by parameter name."}, \
     {"global", RULE_SIZES, REQUIRED, "Work-items in each of 1 to 3 dimensions."}, \
     {"local", RULE_SIZES, OPTIONAL, "The work-group's size; by default the driver's choice."}, \
     {"offset", RULE_SIZES, OPTIONAL, "The first global id in each dimension."}
@@ -71,7 +72,7 @@ static const struct rule WRITE[] = {BUFFER, OFFSET, SIZE, TYPE, DATA, AND(ORDER)
 static const struct rule READ[] = {BUFFER, OFFSET, SIZE, TYPE, ENCODING, AND(ORDER)};
 static const struct rule FILL[] = {
     BUFFER, OFFSET, SIZE, TYPE, WAIT,
-    {"value", RULE_ANY, REQUIRED, "One element: a number, or a list of a vector's components."},
+    {"value", RULE_VALUE, REQUIRED, "One element: a number, or a list of a vector's components."},
     AND(ORDER)};
 static const struct rule ONE_RANGE[] = {RANGE, END};
 static const struct rule COPY[] = {
@@ -114,47 +115,92 @@ const struct rule ARGUMENT_RULES[] = {
 #define ADMIN ACCESS_ADMIN
 
 const struct route routes[] = {
-    {"GET", "/healthz", api_health, PUBLIC, BODY_NONE, NULL, 200, "Whether the daemon is running"},
-    {"GET", "/readyz", api_ready, PUBLIC, BODY_NONE, NULL, 200, "Whether it can take new sessions"},
-    {"GET", "/v1/devices", api_devices_list, USER, BODY_NONE, NULL, 200, "List the devices"},
-    {"POST", "/v1/run", api_run, USER, BODY_JSON, RUN, 200, "Build, launch and read in one request"},
+    {"GET", "/healthz", api_health, PUBLIC, BODY_NONE, NULL, 200, "Health",
+     "Whether the daemon is running"},
+    {"GET", "/readyz", api_ready, PUBLIC, BODY_NONE, NULL, 200, "Readiness",
+     "Whether it can take new sessions"},
+    {"GET", "/metrics", api_metrics, ADMIN, BODY_NONE, NULL, 200, "text/plain; version=0.0.4; charset=utf-8",
+     "Metrics for Prometheus"},
+    {"GET", "/v1/openapi.json", api_openapi, PUBLIC, BODY_NONE, NULL, 200, "OpenAPI",
+     "This API, in OpenAPI 3.1"},
+    {"GET", "/", api_page, PUBLIC, BODY_NONE, NULL, 200, "text/html; charset=utf-8",
+     "The status page"},
+    {"GET", "/page.css", api_page_style, PUBLIC, BODY_NONE, NULL, 200, "text/css; charset=utf-8",
+     "The status page's style"},
+    {"GET", "/page.js", api_page_script, PUBLIC, BODY_NONE, NULL, 200, "text/javascript; charset=utf-8",
+     "The status page's script"},
+    {"GET", "/v1/devices", api_devices_list, USER, BODY_NONE, NULL, 200, "Devices",
+     "List the devices"},
+    {"POST", "/v1/run", api_run, USER, BODY_JSON, RUN, 200, "Job",
+     "Build, launch and read in one request"},
 
-    {"GET", "/v1/sessions", api_sessions_list, USER, BODY_NONE, NULL, 200, "List the sessions"},
-    {"POST", "/v1/sessions", api_session_create, USER, BODY_JSON, NEW_SESSION, 201, "Open a session"},
-    {"GET", S, api_session_get, USER, BODY_NONE, NULL, 200, "Inspect a session"},
-    {"DELETE", S, api_session_delete, USER, BODY_NONE, NULL, 204, "End a session and whatever it runs"},
-    {"GET", S "/stream", api_session_stream, USER, BODY_NONE, NULL, 101, "Upgrade to the command stream"},
+    {"GET", "/v1/sessions", api_sessions_list, USER, BODY_NONE, NULL, 200, "Sessions",
+     "List the sessions"},
+    {"POST", "/v1/sessions", api_session_create, USER, BODY_JSON, NEW_SESSION, 201, "Session",
+     "Open a session"},
+    {"GET", S, api_session_get, USER, BODY_NONE, NULL, 200, "Session",
+     "Inspect a session"},
+    {"DELETE", S, api_session_delete, USER, BODY_NONE, NULL, 204, NULL,
+     "End a session and whatever it runs"},
+    {"GET", S "/stream", api_session_stream, USER, BODY_NONE, NULL, 101, NULL,
+     "Upgrade to the command stream"},
 
-    {"GET", S "/buffers", api_buffers_list, USER, BODY_NONE, NULL, 200, "List the buffers"},
-    {"POST", S "/buffers", api_buffer_create, USER, BODY_JSON, NEW_BUFFER, 201, "Make a buffer or a sub-buffer", "buffer"},
-    {"GET", S "/buffers/{buffer}", api_buffer_get, USER, BODY_NONE, OF_BUFFER, 200, "Inspect a buffer"},
-    {"DELETE", S "/buffers/{buffer}", api_buffer_delete, USER, BODY_NONE, OF_BUFFER, 204, "Delete a buffer", "delete"},
-    {"PUT", S "/buffers/{buffer}/data", api_buffer_write, USER, BODY_DATA, WRITE, 204, "Write to a buffer", "write"},
-    {"GET", S "/buffers/{buffer}/data", api_buffer_read, USER, BODY_NONE, READ, 200, "Read from a buffer", "read"},
-    {"POST", S "/buffers/{buffer}/fill", api_buffer_fill, USER, BODY_JSON, FILL, 200, "Fill a buffer with a value", "fill"},
-    {"POST", S "/copies", api_copy, USER, BODY_JSON, COPY, 200, "Copy ranges between buffers", "copy"},
+    {"GET", S "/buffers", api_buffers_list, USER, BODY_NONE, NULL, 200, "Buffers",
+     "List the buffers"},
+    {"POST", S "/buffers", api_buffer_create, USER, BODY_JSON, NEW_BUFFER, 201, "Buffer",
+     "Make a buffer or a sub-buffer", "buffer"},
+    {"GET", S "/buffers/{buffer}", api_buffer_get, USER, BODY_NONE, OF_BUFFER, 200, "Buffer",
+     "Inspect a buffer"},
+    {"DELETE", S "/buffers/{buffer}", api_buffer_delete, USER, BODY_NONE, OF_BUFFER, 204, NULL,
+     "Delete a buffer", "delete"},
+    {"PUT", S "/buffers/{buffer}/data", api_buffer_write, USER, BODY_DATA, WRITE, 204, NULL,
+     "Write to a buffer", "write"},
+    {"GET", S "/buffers/{buffer}/data", api_buffer_read, USER, BODY_NONE, READ, 200, "Contents",
+     "Read from a buffer", "read"},
+    {"POST", S "/buffers/{buffer}/fill", api_buffer_fill, USER, BODY_JSON, FILL, 200, "Outcome",
+     "Fill a buffer with a value", "fill"},
+    {"POST", S "/copies", api_copy, USER, BODY_JSON, COPY, 200, "Outcome",
+     "Copy ranges between buffers", "copy"},
 
-    {"GET", S "/programs", api_programs_list, USER, BODY_NONE, NULL, 200, "List the programs"},
-    {"POST", S "/programs", api_program_create, USER, BODY_SOURCE, NEW_PROGRAM, 201, "Build a program", "program"},
-    {"GET", S "/programs/{program}", api_program_get, USER, BODY_NONE, OF_PROGRAM, 200, "Inspect a program"},
-    {"DELETE", S "/programs/{program}", api_program_delete, USER, BODY_NONE, OF_PROGRAM, 204, "Delete a program"},
-    {"GET", S "/programs/{program}/binary", api_program_binary, USER, BODY_NONE, OF_PROGRAM, 200, "Get a program's binary"},
+    {"GET", S "/programs", api_programs_list, USER, BODY_NONE, NULL, 200, "Programs",
+     "List the programs"},
+    {"POST", S "/programs", api_program_create, USER, BODY_SOURCE, NEW_PROGRAM, 201, "Program",
+     "Build a program", "program"},
+    {"GET", S "/programs/{program}", api_program_get, USER, BODY_NONE, OF_PROGRAM, 200, "Program",
+     "Inspect a program"},
+    {"DELETE", S "/programs/{program}", api_program_delete, USER, BODY_NONE, OF_PROGRAM, 204, NULL,
+     "Delete a program"},
+    {"GET", S "/programs/{program}/binary", api_program_binary, USER, BODY_NONE, OF_PROGRAM, 200, "application/octet-stream",
+     "Get a program's binary"},
 
-    {"POST", S "/launches", api_launch, USER, BODY_JSON, LAUNCH, 200, "Launch a kernel", "launch"},
-    {"POST", S "/finish", api_finish, USER, BODY_JSON, NULL, 204, "Wait for everything enqueued so far", "finish"},
-    {"POST", S "/batch", api_batch, USER, BODY_JSON, BATCH, 200, "Take several steps in one request"},
-    {"GET", S "/events", api_events_list, USER, BODY_NONE, NULL, 200, "List the events"},
-    {"GET", S "/events/{event}", api_event_get, USER, BODY_NONE, POLL, 200, "Poll an event, or wait for it"},
-    {"DELETE", S "/events/{event}", api_event_delete, USER, BODY_NONE, OF_EVENT, 204, "Delete an event"},
+    {"POST", S "/launches", api_launch, USER, BODY_JSON, LAUNCH, 200, "Outcome",
+     "Launch a kernel", "launch"},
+    {"POST", S "/finish", api_finish, USER, BODY_JSON, NULL, 204, NULL,
+     "Wait for everything enqueued so far", "finish"},
+    {"POST", S "/batch", api_batch, USER, BODY_JSON, BATCH, 200, "Results",
+     "Take several steps in one request"},
+    {"GET", S "/events", api_events_list, USER, BODY_NONE, NULL, 200, "Events",
+     "List the events"},
+    {"GET", S "/events/{event}", api_event_get, USER, BODY_NONE, POLL, 200, "Event",
+     "Poll an event, or wait for it"},
+    {"DELETE", S "/events/{event}", api_event_delete, USER, BODY_NONE, OF_EVENT, 204, NULL,
+     "Delete an event"},
 
-    {"POST", "/v1/cache/lookup", api_cache_lookup, USER, BODY_SOURCE, LOOKUP, 200, "Ask whether a source is cached"},
-    {"GET", "/v1/cache", api_cache_get, ADMIN, BODY_NONE, NULL, 200, "Count and list the cache's entries"},
-    {"DELETE", "/v1/cache", api_cache_clear, ADMIN, BODY_NONE, NULL, 204, "Clear the cache"},
-    {"GET", "/v1/tokens", api_tokens_list, ADMIN, BODY_NONE, NULL, 200, "List the named tokens"},
-    {"POST", "/v1/tokens", api_token_create, ADMIN, BODY_JSON, NEW_TOKEN, 201, "Make a named token"},
-    {"DELETE", "/v1/tokens/{name}", api_token_revoke, ADMIN, BODY_NONE, OF_TOKEN, 204, "Revoke a token and end its sessions"},
+    {"POST", "/v1/cache/lookup", api_cache_lookup, USER, BODY_SOURCE, LOOKUP, 200, "Lookup",
+     "Ask whether a source is cached"},
+    {"GET", "/v1/cache", api_cache_get, ADMIN, BODY_NONE, NULL, 200, "Cache",
+     "Count and list the cache's entries"},
+    {"DELETE", "/v1/cache", api_cache_clear, ADMIN, BODY_NONE, NULL, 204, NULL,
+     "Clear the cache"},
+    {"GET", "/v1/tokens", api_tokens_list, ADMIN, BODY_NONE, NULL, 200, "Tokens",
+     "List the named tokens"},
+    {"POST", "/v1/tokens", api_token_create, ADMIN, BODY_JSON, NEW_TOKEN, 201, "Token",
+     "Make a named token"},
+    {"DELETE", "/v1/tokens/{name}", api_token_revoke, ADMIN, BODY_NONE, OF_TOKEN, 204, NULL,
+     "Revoke a token and end its sessions"},
     {0},
 };
+_Static_assert(COUNT_OF(routes) <= MOST_ROUTES, "each route has its tally");
 /* clang-format on */
 
 /* With `ids`, also sets a member for each {name}. */

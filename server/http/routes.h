@@ -21,13 +21,15 @@ struct route {
     enum access access;
     enum body body;
     const struct rule *rules;
-    unsigned success; /* HTTP status */
+    unsigned success;   /* HTTP status */
+    const char *answer; /* its schema in schemas.json, or its media type if it is not JSON, or NULL for no body */
     const char *summary;
     const char *step; /* its name as a step of a batch, if it can be one */
 };
 
 /* Ends with a route that has no method. */
 extern const struct route routes[];
+enum { MOST_ROUTES = 48 };
 
 /* Returns the route, and sets `ids` from the path. Otherwise it fails, listing in `allowed` the methods that the
  * path does take. */
@@ -41,7 +43,8 @@ extern const char *const ENCODING_CHOICES[];
 extern const struct rule ARGUMENT_RULES[];
 
 typedef cl_int route_handler(struct request *request, json_t *fields);
-route_handler api_health, api_ready;
+route_handler api_health, api_ready, api_metrics, api_openapi;
+route_handler api_page, api_page_style, api_page_script;
 route_handler api_devices_list, api_run;
 route_handler api_sessions_list, api_session_create, api_session_get, api_session_delete, api_session_stream;
 route_handler api_buffers_list, api_buffer_create, api_buffer_get, api_buffer_delete;

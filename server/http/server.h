@@ -4,6 +4,7 @@
 #include "server/daemon/daemon.h"
 #include "server/http/doorman.h"
 #include "server/http/tls.h"
+#include "server/http/traffic.h"
 
 struct server {
     struct daemon *daemon;
@@ -14,6 +15,7 @@ struct server {
     char authority[300]; /* HOST:PORT, as other machines may know it */
     struct tls tls;
     struct doorman doorman;
+    struct traffic traffic;
     struct MHD_Daemon *http;
 };
 

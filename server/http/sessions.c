@@ -11,9 +11,10 @@ static json_t *seconds_json(int64_t nanoseconds)
 static json_t *session_json(const struct session_info *info)
 {
     json_t *object =
-        json_pack("{ss so ss sI so si sI sI}", "id", info->id, "device", json_sprintf("%u", info->device), "token",
-                  info->token->name, "created", (json_int_t)info->created, "idle", seconds_json(info->idle_ns),
-                  "streams", info->streams, "memory", (json_int_t)info->memory, "launches", (json_int_t)info->launches);
+        json_pack("{ss so ss sI so si sI sI sI sI}", "id", info->id, "device", json_sprintf("%u", info->device),
+                  "token", info->token->name, "created", (json_int_t)info->created, "idle", seconds_json(info->idle_ns),
+                  "streams", info->streams, "memory", (json_int_t)info->memory, "launches", (json_int_t)info->launches,
+                  "bytes_written", (json_int_t)info->bytes_written, "bytes_read", (json_int_t)info->bytes_read);
 
     if (info->lease_ns != NO_LEASE)
         json_object_set_new(object, "lease", seconds_json(info->lease_ns));
@@ -27,8 +28,10 @@ cl_int api_sessions_list(struct request *request, json_t *fields)
 
     (void)fields;
     sessions_list(request->daemon, request->token, &infos);
-    for (size_t i = 0; i < infos.size / sizeof(struct session_info); i++)
-        json_array_append_new(list, session_json((const struct session_info *)(void *)infos.data + i));
+    const struct session_info *each = (const void *)infos.data;
+    for (size_t i = 0; i < infos.size / sizeof *each; i++)
+        if (!each[i].is_job)
+            json_array_append_new(list, session_json(&each[i]));
     bytes_free(&infos);
     return request_answer(request, json_pack("{so}", "sessions", list));
 }

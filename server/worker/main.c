@@ -10,13 +10,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <sched.h>
 
 static _Noreturn void give_up(int exit_status, const char *why)
 {
@@ -56,9 +56,10 @@ int main(int argc, char **argv)
     if (sandbox_enter(worker.ledger, argv[1], argv + 2, &failure))
         give_up(WORKER_EXIT_SANDBOX, failure.detail);
     /* The driver's threads inherit this, and then do not take the core of the thread that wakes them while it holds
- * their lock. That saves PoCL half of its context switches. */
-sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
-if (devices_discover(&worker, &failure) || builder_start(&worker, &failure)) give_up(WORKER_EXIT_SETUP, failure.detail);
-sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+     * their lock. That saves PoCL half of its context switches. */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    if (devices_discover(&worker, &failure) || builder_start(&worker, &failure))
+        give_up(WORKER_EXIT_SETUP, failure.detail);
+    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
     executor_run(&worker);
 }

@@ -85,7 +85,8 @@ static int allow_own_process(scmp_filter_ctx filter)
  * the change to happen. */
 static int pretend_to_comply(scmp_filter_ctx filter)
 {
-    static const int calls[] = {SCMP_SYS(chmod), SCMP_SYS(fchmod), SCMP_SYS(fchmodat), SCMP_SYS(utimensat), SCMP_SYS(sched_setaffinity)};
+    static const int calls[] = {SCMP_SYS(chmod), SCMP_SYS(fchmod), SCMP_SYS(fchmodat), SCMP_SYS(utimensat),
+                                SCMP_SYS(sched_setaffinity)};
     int error = 0;
 
     for (size_t i = 0; !error && i < COUNT_OF(calls); i++)
@@ -102,7 +103,7 @@ static int hand_over_listener(scmp_filter_ctx filter)
 
 int sandbox_system_calls(void)
 {
-    static int (*const steps[])(scmp_filter_ctx) = {allow_free_calls,        allow_descriptors, allow_own_process,
+    static int (*const steps[])(scmp_filter_ctx) = {allow_free_calls,  allow_descriptors, allow_own_process,
                                                     pretend_to_comply, seccomp_load,      hand_over_listener};
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
     int error = filter ? 0 : -ENOMEM;
