@@ -15,6 +15,7 @@ AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [make compiler warning
 AC_CHECK_HEADERS([CL/cl_icd.h uthash.h], [], [AC_MSG_ERROR([$ac_header is missing; scripts/packages installs it])],
                  [#define CL_TARGET_OPENCL_VERSION 300])
 PKG_CHECK_MODULES([CLIENT], [libcurl >= 7.80 jansson >= 2.14])
+PKG_CHECK_MODULES([CLI], [jansson >= 2.14])
 AS_IF([test "$enable_server" != no], [
     PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.75 jansson >= 2.14 gnutls])
     AC_CHECK_LIB([unistring], [u8_check], [DAEMON_LIBS="$DAEMON_LIBS -lunistring"], [AC_MSG_ERROR([libunistring is missing])])

@@ -6,6 +6,12 @@ libremote_la_SOURCES = \
 libremote_la_CFLAGS = $(AM_CFLAGS) $(CLIENT_CFLAGS)
 libremote_la_LIBADD = libproto.la $(CLIENT_LIBS)
 
+noinst_LTLIBRARIES += libincludes.la
+libincludes_la_SOURCES = \
+	client/includes/files.c client/includes/files.h client/includes/includes.c client/includes/includes.h \
+	client/includes/macros.c client/includes/macros.h client/includes/options.c client/includes/options.h \
+	client/includes/tokens.c client/includes/tokens.h
+
 # These libraries have threads and have started libcurl, so they must outlive a dlclose.
 CLIENT_LDFLAGS = -Wl,-z,nodelete
 
@@ -13,17 +19,12 @@ lib_LTLIBRARIES += libtelecl.la
 include_HEADERS = client/include/telecl.h
 libtelecl_la_SOURCES = \
 	client/lib/buffer.c client/lib/error.c client/lib/launch.c client/lib/library.h client/lib/order.c \
-	client/lib/program.c client/lib/program.h client/lib/server.c client/lib/session.c client/lib/transfer.c
+	client/lib/program.c client/lib/program.h client/lib/server.c client/lib/session.c client/lib/transfer.c \
+	client/lib/type.c
 libtelecl_la_CFLAGS = $(libremote_la_CFLAGS)
-libtelecl_la_LIBADD = libremote.la
+libtelecl_la_LIBADD = libincludes.la libremote.la
 libtelecl_la_LDFLAGS = $(CLIENT_LDFLAGS) -version-info 0:0:0 -Wl,--version-script=$(top_srcdir)/client/telecl.map
 EXTRA_DIST += client/telecl.map
-
-noinst_LTLIBRARIES += libincludes.la
-libincludes_la_SOURCES = \
-	client/includes/files.c client/includes/files.h client/includes/includes.c client/includes/includes.h \
-	client/includes/macros.c client/includes/macros.h client/includes/options.c client/includes/options.h \
-	client/includes/tokens.c client/includes/tokens.h
 
 # The ICD loader has functions of the same names as the three that are exported; -Bsymbolic keeps ours ours.
 lib_LTLIBRARIES += libtelecl-icd.la
@@ -50,8 +51,23 @@ telecl.icd: Makefile
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = client/telecl.pc
 
+bin_PROGRAMS += telecl
+telecl_SOURCES = \
+	client/cli/argument.c client/cli/argument.h client/cli/array.c client/cli/array.h client/cli/command.h \
+	client/cli/doctor.c client/cli/exec.c client/cli/files.c client/cli/login.c client/cli/main.c \
+	client/cli/manage.c client/cli/notation.c client/cli/npy.c client/cli/numbers.c client/cli/replace.c \
+	client/cli/replace.h client/cli/report.c client/cli/report.h client/cli/run.c client/cli/stopwatch.h \
+	client/cli/transfer.c client/cli/transfer.h
+telecl_CFLAGS = $(AM_CFLAGS) $(CLI_CFLAGS)
+telecl_LDADD = libtelecl.la $(CLI_LIBS)
+# So that a prefix can be moved.
+telecl_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = client/cli/completion/telecl
+
 noinst_PROGRAMS += client/examples/saxpy client/examples/matmul client/examples/reduce
 client_examples_saxpy_LDADD = libtelecl.la
 client_examples_matmul_LDADD = libtelecl.la
 client_examples_reduce_LDADD = libtelecl.la
-EXTRA_DIST += client/examples/saxpy.json
+EXTRA_DIST += client/examples/saxpy.cl client/examples/saxpy.json

@@ -2,10 +2,12 @@
 #include "proto/bytes.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { FIRST_CAPACITY = 256 };
 
@@ -120,6 +122,23 @@ void bytes_printf(struct bytes *bytes, const char *format, ...)
     }
     bytes_add(bytes, text, (size_t)length);
     free(text);
+}
+
+bool bytes_add_file(struct bytes *bytes, const char *path, size_t most)
+{
+    FILE *file = fopen(path, "re");
+    struct stat status;
+    size_t start = bytes->size;
+
+    if (!file)
+        return false;
+    size_t stated = fstat(fileno(file), &status) ? 0 : (size_t)status.st_size, step = stated + BUFSIZ;
+    while (stated <= most && bytes->size - start <= most && !feof(file) && !ferror(file) && bytes_reserve(bytes, step))
+        bytes->size += fread(bytes->data + bytes->size, 1, step, file);
+    int error = stated > most || bytes->size - start > most ? EFBIG : feof(file) ? 0 : errno;
+    fclose(file);
+    errno = error;
+    return !error;
 }
 
 const char *bytes_text(struct bytes *bytes)

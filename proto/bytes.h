@@ -43,6 +43,9 @@ void bytes_add_slice(struct bytes *bytes, struct slice slice);
 void bytes_add_text(struct bytes *bytes, const char *text);
 void bytes_printf(struct bytes *bytes, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Appends a file or a pipe of at most `most` bytes. Returns false with errno set. */
+bool bytes_add_file(struct bytes *bytes, const char *path, size_t most);
+
 /* The contents as a C string, valid until the next change. Never NULL. */
 const char *bytes_text(struct bytes *bytes);
 

@@ -15,12 +15,11 @@ libserver_la_SOURCES = \
 	server/http/data.h server/http/devices.c server/http/devices.h server/http/dispatch.c server/http/dispatch.h \
 	server/http/document.c server/http/document.h server/http/doorman.c server/http/doorman.h \
 	server/http/events.c server/http/exchange.c server/http/exchange.h server/http/fields.c server/http/fields.h \
-	server/http/launches.c server/http/metrics.c server/http/numerals.c server/http/numerals.h \
-	server/http/openapi.c server/http/page.c server/http/probes.c server/http/programs.c server/http/programs.h \
-	server/http/relay.c server/http/relay.h server/http/request.c server/http/request.h server/http/routes.c \
-	server/http/routes.h server/http/server.c server/http/server.h server/http/sessions.c server/http/stream.c \
-	server/http/tls.c server/http/tls.h server/http/tokens.c server/http/traffic.c server/http/traffic.h \
-	server/http/values.c server/http/values.h
+	server/http/launches.c server/http/metrics.c server/http/openapi.c server/http/page.c server/http/probes.c \
+	server/http/programs.c server/http/programs.h server/http/relay.c server/http/relay.h server/http/request.c \
+	server/http/request.h server/http/routes.c server/http/routes.h server/http/server.c server/http/server.h \
+	server/http/sessions.c server/http/stream.c server/http/tls.c server/http/tls.h server/http/tokens.c \
+	server/http/traffic.c server/http/traffic.h server/http/values.c server/http/values.h
 nodist_libserver_la_SOURCES = assets.c
 libserver_la_CFLAGS = $(AM_CFLAGS) $(DAEMON_CFLAGS)
 libserver_la_LIBADD = libproto.la $(DAEMON_LIBS)

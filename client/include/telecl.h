@@ -79,6 +79,12 @@ typedef struct telecl_device {
 /* Returns the server's devices in one block, for free(). `options` may be NULL, here and below. */
 telecl_device *telecl_devices(const telecl_options *options, size_t *count);
 
+/* Returns the URL that the options lead to, without its token or pin, for free(). It does not connect. */
+char *telecl_server_url(const telecl_options *options);
+
+/* The library's, such as "1.2.3". */
+const char *telecl_version(void);
+
 /* Makes any call of the HTTP API. `json` may be NULL. Returns the answer's body, for free(). */
 char *telecl_request(const telecl_options *options, const char *method, const char *path, const char *json);
 
@@ -125,6 +131,25 @@ int telecl_event_timing(telecl_event *event, telecl_timing *timing);
 
 /* The command goes on. */
 void telecl_event_free(telecl_event *event);
+
+/* ---- Types ---- */
+
+/* One of OpenCL's scalar or vector types. */
+typedef struct telecl_type {
+    const char *name, *scalar; /* such as "float3" and "float" */
+    size_t width, scalar_size;
+    size_t size; /* from one element to the next: a vector of 3 takes the room of 4 */
+} telecl_type;
+
+const telecl_type *telecl_type_named(const char *name);
+
+/* These three take one scalar of a type, which need not be aligned. A real is rounded to the nearest. They fail for a
+ * value that is out of the type's range, or has a fraction that an integer cannot hold. Text has a decimal point in
+ * every locale, and no more digits than it takes to read the same value back. */
+enum { TELECL_SCALAR_TEXT = 32 };
+int telecl_scalar_convert(const telecl_type *type, void *scalar, const telecl_type *source_type, const void *source);
+int telecl_scalar_parse(const telecl_type *type, void *scalar, const char *text);
+int telecl_scalar_format(const telecl_type *type, const void *scalar, char text[TELECL_SCALAR_TEXT]);
 
 /* ---- Buffers ---- */
 
@@ -231,6 +256,9 @@ typedef struct telecl_program_info {
 
 telecl_program *telecl_build(telecl_session *session, const char *source, const char *options);
 telecl_program *telecl_build_source(telecl_session *session, const telecl_source *source);
+
+/* Builds a file, with the headers that it includes from this machine's disk. The log names the files. */
+telecl_program *telecl_build_file(telecl_session *session, const char *path, const char *options);
 
 /* Returns 1 if the source is in the server's cache for the session's device, and 0 if it is not. */
 int telecl_is_cached(telecl_session *session, const telecl_source *source);

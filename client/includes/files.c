@@ -70,14 +70,9 @@ static void read_file(struct files *files, struct file *file, const char *path, 
              BOUND_SOURCE, BOUND_HEADER_BYTES);
         return;
     }
-    FILE *stream = fopen(path, "re");
     /* It may lie in a branch that is never compiled. */
-    if (!stream)
-        bytes_printf(&file->storage, "#error cannot be read: %s", strerror(errno));
-    else if (bytes_reserve(&file->storage, size))
-        file->storage.size = fread(file->storage.data, 1, size, stream);
-    if (stream)
-        fclose(stream);
+    if (!bytes_add_file(&file->storage, path, BOUND_SOURCE))
+        bytes_printf(&file->storage, "\n#error cannot be read: %s", strerror(errno));
     if (file->storage.failed)
         fail_for_memory(files->failure);
     file->text = slice_without_mark(slice_of(&file->storage));

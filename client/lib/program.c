@@ -1,8 +1,10 @@
 /* Building, finding and describing programs. Any thread. */
 #include "client/lib/program.h"
 
+#include "client/includes/includes.h"
 #include "proto/recipe.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,17 +118,50 @@ static int read_recipe(const telecl_session *session, const telecl_source *sourc
     return status ? error_set(&failure) : 0;
 }
 
+static telecl_program *build_recipe(telecl_session *session, const struct recipe *recipe)
+{
+    object_id id = link_new_id(session->remote.link, OBJECT_PROGRAM);
+    struct program_build build = {.id = id, .context = ID_SESSION_CONTEXT, .recipe = *recipe, .typed = true};
+
+    return program_from(session, id, (struct submission){OP_program_build, &build});
+}
+
 telecl_program *telecl_build_source(telecl_session *session, const telecl_source *source)
 {
-    struct program_build build = {.context = ID_SESSION_CONTEXT, .typed = true};
     struct bytes headers = {0};
+    struct recipe recipe;
+    telecl_program *program = read_recipe(session, source, &recipe, &headers) ? NULL : build_recipe(session, &recipe);
+
+    bytes_free(&headers);
+    return program;
+}
+
+static cl_int read_source(const char *path, struct bytes *text, struct failure *failure)
+{
+    if (!bytes_add_file(text, path, BOUND_SOURCE))
+        return fail(failure, errno == EFBIG ? STATUS_TOO_LARGE : STATUS_BAD_REQUEST, "%.300s: %s", path,
+                    strerror(errno));
+    if (text->size && memchr(text->data, '\0', text->size))
+        return fail(failure, STATUS_BAD_REQUEST, "%.300s: it is UTF-16 or not text; save it as UTF-8", path);
+    return CL_SUCCESS;
+}
+
+telecl_program *telecl_build_file(telecl_session *session, const char *path, const char *options)
+{
+    struct bytes text = {0};
+    struct gathered gathered = {0};
+    struct failure failure;
     telecl_program *program = NULL;
 
-    if (!read_recipe(session, source, &build.recipe, &headers)) {
-        build.id = link_new_id(session->remote.link, OBJECT_PROGRAM);
-        program = program_from(session, build.id, (struct submission){OP_program_build, &build});
-    }
-    bytes_free(&headers);
+    if (!session || !path)
+        error_for_null(session ? "path" : "session");
+    else if (read_source(path, &text, &failure) ||
+             includes_gather(&(struct includes_request){slice_of(&text), path, options}, &gathered, &failure))
+        error_set(&failure);
+    else
+        program = build_recipe(session, &gathered.recipe);
+    gathered_free(&gathered);
+    bytes_free(&text);
     return program;
 }
 

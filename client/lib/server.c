@@ -41,6 +41,27 @@ static int call_once(const telecl_options *options, struct http_call call, struc
     return status ? error_set(&failure) : 0;
 }
 
+const char *telecl_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+char *telecl_server_url(const telecl_options *options)
+{
+    struct control control;
+    struct failure failure;
+
+    if (server_open(&control, options, &failure)) {
+        error_set(&failure);
+        return NULL;
+    }
+    char *url = strdup(control.address.url);
+    control_close(&control);
+    if (!url)
+        error_for_memory();
+    return url;
+}
+
 char *telecl_request(const telecl_options *options, const char *method, const char *path, const char *json)
 {
     struct bytes answer = {0};

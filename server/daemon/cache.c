@@ -146,7 +146,7 @@ static bool read_file(struct cache *cache, const struct digest *key, struct byte
 {
     struct bytes contents = {0};
     struct slice sound;
-    bool read = files_read(file_of(cache, key).text, BOUND_RESULT, &contents);
+    bool read = bytes_add_file(&contents, file_of(cache, key).text, BOUND_RESULT);
     bool missing = !read && errno == ENOENT, whole = read && cache_open_file(slice_of(&contents), key, &sound);
 
     if (whole)

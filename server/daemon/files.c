@@ -38,23 +38,6 @@ bool files_make_folder(const char *path, mode_t mode)
     return errno == EEXIST;
 }
 
-bool files_read(const char *path, size_t most, struct bytes *out)
-{
-    FILE *file = fopen(path, "re");
-    struct stat status;
-
-    if (!file)
-        return false;
-    errno = EFBIG;
-    bool fits = fstat(fileno(file), &status) == 0 && (size_t)status.st_size <= most;
-    uint8_t *place = fits ? bytes_reserve(out, (size_t)status.st_size) : NULL;
-    if (place)
-        out->size += fread(place, 1, (size_t)status.st_size, file);
-    bool read = place && !ferror(file);
-    fclose(file);
-    return read;
-}
-
 bool files_replace(const char *path, struct slice contents, bool durable)
 {
     struct path temporary = path_format("%s.XXXXXX", path);

@@ -16,9 +16,6 @@ struct path path_format(const char *format, ...) __attribute__((format(printf, 1
 /* Makes a folder, and those above it. */
 bool files_make_folder(const char *path, mode_t mode);
 
-/* Appends a file of at most `most` bytes. */
-bool files_read(const char *path, size_t most, struct bytes *out);
-
 /* Replaces a file, for its owner alone, in one step. With `durable`, it survives a power cut too. */
 bool files_replace(const char *path, struct slice contents, bool durable);
 

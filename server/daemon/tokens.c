@@ -336,7 +336,7 @@ static cl_int open_admin(struct tokens *tokens, const char *state, struct failur
     bytes_add_slice(&secret, slice_trim(slice_of_text(getenv("TELECL_TOKEN"))));
     if (!secret.size) {
         tokens->admin_file = path_format("%s/admin-token", state);
-        usable = files_read(tokens->admin_file.text, LONGEST_SECRET, &secret);
+        usable = bytes_add_file(&secret, tokens->admin_file.text, LONGEST_SECRET);
     }
     if (!usable && errno == ENOENT) {
         make_secret(&secret);

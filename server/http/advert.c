@@ -43,7 +43,7 @@ void advert_post(const struct server *server)
     struct bytes token = {0}, connection = {0};
 
     if (token_file)
-        files_read(token_file, BOUND_NAME, &token);
+        bytes_add_file(&token, token_file, BOUND_NAME);
     advert_connection(server, slice_trim(slice_of(&token)), server->authority, &connection);
     bytes_add_text(&connection, "\n");
     if (files_replace(connection_file.text, slice_of(&connection), false))

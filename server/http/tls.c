@@ -105,9 +105,9 @@ static int check_pair(const struct tls *tls)
 
 static cl_int read_pair(struct tls *tls, const char *certificate, const char *key, struct failure *failure)
 {
-    bool has_certificate = files_read(certificate, LONGEST_FILE, &tls->certificate);
+    bool has_certificate = bytes_add_file(&tls->certificate, certificate, LONGEST_FILE);
 
-    if (!has_certificate || !files_read(key, LONGEST_FILE, &tls->key))
+    if (!has_certificate || !bytes_add_file(&tls->key, key, LONGEST_FILE))
         return fail(failure, STATUS_BAD_REQUEST, "cannot read %s: %s", has_certificate ? key : certificate,
                     strerror(errno));
     int error = check_pair(tls);

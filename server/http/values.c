@@ -1,8 +1,8 @@
 /* Converts between JSON and elements. Any thread. */
 #include "server/http/values.h"
 
+#include "proto/numeral.h"
 #include "server/http/document.h"
-#include "server/http/numerals.h"
 
 #include <errno.h>
 #include <gnutls/gnutls.h>
@@ -10,21 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Past this, readers that hold numbers as doubles lose digits. */
+#define LARGEST_EXACT (INT64_C(1) << 53)
+
+/* A string holds a whole number, or one that JSON lacks. */
 static bool read_spelled_number(const char *text, struct number *number)
 {
-    const char *digits = text + (text[0] == '-' || text[0] == '+');
-    char *end;
-
-    errno = 0;
-    if (!digits[0] || digits[strspn(digits, "0123456789")]) {
-        *number = (struct number){NUMBER_REAL, .as_real = strtod(text, &end)};
-        return end != text && !*end && !errno && !isfinite(number->as_real);
-    }
-    if (text[0] == '-')
-        *number = (struct number){NUMBER_SIGNED, .as_signed = strtoll(text, NULL, 10)};
-    else
-        *number = (struct number){NUMBER_UNSIGNED, .as_unsigned = strtoull(text, NULL, 10)};
-    return !errno;
+    return numeral_parse(text, number) && (number->kind != NUMBER_REAL || !isfinite(number->as_real));
 }
 
 bool values_read_number(const json_t *value, struct number *number)
@@ -162,6 +154,25 @@ static void write_base64(struct bytes *text, struct slice data)
     gnutls_free(encoded.data);
 }
 
+static bool needs_quotes(struct number number)
+{
+    if (number.kind == NUMBER_REAL)
+        return !isfinite(number.as_real);
+    if (number.kind == NUMBER_SIGNED && number.as_signed < 0)
+        return number.as_signed < -LARGEST_EXACT;
+    return number.as_unsigned > LARGEST_EXACT;
+}
+
+static void write_number(struct bytes *text, enum scalar scalar, struct number number)
+{
+    char numeral[NUMERAL_SIZE];
+    bool quoted = needs_quotes(number);
+
+    bytes_add(text, "\"", quoted);
+    bytes_add(text, numeral, numeral_format(scalar, number, numeral));
+    bytes_add(text, "\"", quoted);
+}
+
 static void write_list(struct bytes *text, struct slice data, element_type element)
 {
     enum scalar scalar = element_scalar(element);
@@ -173,7 +184,7 @@ static void write_list(struct bytes *text, struct slice data, element_type eleme
         bytes_add(text, "[", width > 1);
         for (size_t i = 0; i < width; i++) {
             bytes_add(text, ", ", i ? 2 : 0);
-            numerals_add(text, scalar, scalar_load(scalar, (const uint8_t *)data.data + at + i * size));
+            write_number(text, scalar, scalar_load(scalar, (const uint8_t *)data.data + at + i * size));
         }
         bytes_add(text, "]", width > 1);
     }
