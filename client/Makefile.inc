@@ -63,6 +63,14 @@ telecl_LDADD = libtelecl.la $(CLI_LIBS)
 # So that a prefix can be moved.
 telecl_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
 
+man_MANS += telecl.1 libtelecl.3
+telecl.1: telecl$(EXEEXT) $(MAN_PAGE)
+	$(AM_V_GEN)for command in '' $$(./telecl --help | sed -n '/^Commands:/,/^$$/s/^  \([a-z]*\) .*/\1/p'); do \
+		./telecl $$command --help; done | $(MAN_PAGE) telecl 1 $(VERSION) 'run OpenCL on a remote device' >$@
+libtelecl.3: client/include/telecl.h $(MAN_PAGE)
+	$(AM_V_GEN)$(MAN_PAGE) libtelecl 3 $(VERSION) 'run OpenCL kernels on a remote device' \
+		<$(top_srcdir)/client/include/telecl.h >$@
+
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = client/cli/completion/telecl
 

@@ -62,7 +62,9 @@ static size_t format_real(char *text, enum scalar scalar, double real)
     size_t length = format_plain_real(text, scalar, real);
     if (length)
         return length;
-    int digits = scalar == SCALAR_DOUBLE ? DBL_DIG : FLT_DIG;
+    /* Halves and subnormal numbers have few digits. */
+    bool is_coarse = scalar == SCALAR_HALF || fabs(real) < FLT_MIN;
+    int digits = is_coarse ? 1 : scalar == SCALAR_DOUBLE ? DBL_DIG : FLT_DIG;
     do
         snprintf(text, NUMERAL_SIZE, "%.*g", digits++, real);
     while (digits <= DBL_DECIMAL_DIG && !reads_back(scalar, strtod(text, NULL), real));
@@ -95,5 +97,8 @@ bool numeral_parse(const char *text, struct number *number)
         return true;
     errno = 0;
     *number = (struct number){NUMBER_REAL, .as_real = strtod(text, &end)};
+    /* A NaN's sign and payload would not be printed again. */
+    if (isnan(number->as_real))
+        number->as_real = NAN;
     return end != text && !*end && !(errno && isinf(number->as_real));
 }

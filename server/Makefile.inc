@@ -35,6 +35,10 @@ telecld_SOURCES = server/telecld.c
 telecld_CFLAGS = $(libserver_la_CFLAGS)
 telecld_LDADD = libserver.la
 
+man_MANS += telecld.8
+telecld.8: telecld$(EXEEXT) $(MAN_PAGE)
+	$(AM_V_GEN)./telecld --help | $(MAN_PAGE) telecld 8 $(VERSION) 'lend OpenCL devices over the network' >$@
+
 # telecld looks for the worker at this distance from itself, so that a prefix can be moved.
 workerdir = $(bindir)/../libexec/telecl
 worker_PROGRAMS = telecl-worker

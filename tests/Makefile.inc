@@ -9,8 +9,9 @@ AM_TESTS_ENVIRONMENT = export TELECL_BUILD='$(abs_top_builddir)' CMOCKA_MESSAGE_
 	LSAN_OPTIONS=print_suppressions=0:suppressions=$(abs_top_srcdir)/tests/support/leaks.supp;
 
 SHELL_TESTS = \
-	tests/http/buffers.sh tests/http/cache.sh tests/http/launches.sh tests/http/mistakes.sh tests/http/sessions.sh \
-	tests/http/smoke.sh tests/icd/processes.sh \
+	tests/cli/commands.sh tests/cli/files.sh tests/deploy/fleet.sh tests/docs/coverage.sh tests/docs/examples.sh \
+	tests/http/buffers.sh tests/http/cache.sh tests/http/launches.sh tests/http/mistakes.sh tests/http/monitoring.sh \
+	tests/http/sessions.sh tests/http/smoke.sh tests/icd/processes.sh \
 	tests/safety/limits.sh tests/safety/sandbox.sh tests/safety/tls.sh tests/safety/tokens.sh
 TESTS = $(SHELL_TESTS) $(C_TESTS)
 # The others are what the shell tests run.
@@ -18,8 +19,11 @@ check_PROGRAMS = $(C_TESTS) tests/icd/job tests/library/steady tests/safety/with
 tests_library_steady_LDADD = libtelecl.la
 tests_safety_without_landlock_LDADD = $(WORKER_LIBS)
 tests_icd_job_LDADD = -lOpenCL
-EXTRA_DIST += $(SHELL_TESTS) tests/support/http.sh tests/support/native.sh tests/support/server.sh tests/support/leaks.supp \
-	tests/bench/run tests/bench/measure.sh tests/bench/report.awk tests/container.sh tests/network.sh tests/soak/run tests/fuzz/run tests/fuzz/fuzz.h
+EXTRA_DIST += $(SHELL_TESTS) \
+	tests/bench/measure.sh tests/bench/report.awk tests/bench/run tests/deploy/container.sh tests/deploy/install.sh \
+	tests/deploy/kubernetes.sh tests/docs/conformance.jq tests/fuzz/fuzz.h tests/fuzz/run tests/network.sh tests/page.sh \
+	tests/soak/run tests/support/cli.sh tests/support/engine.sh tests/support/http.sh tests/support/leaks.supp \
+	tests/support/native.sh tests/support/server.sh
 
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support/server.c tests/support/server.h tests/support/test.h

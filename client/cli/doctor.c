@@ -246,5 +246,5 @@ int command_doctor(const struct invocation *invocation)
     telecl_close(examination.session);
     free(examination.distrust);
     free(examination.url);
-    return sound ? OUTCOME_OK : outcome_of(code);
+    return sound ? OUTCOME_OK : (int)outcome_of(code);
 }

@@ -29,7 +29,13 @@ static char *read_line(FILE *stream)
 {
     char *line = NULL;
 
-    return fscanf(stream, " %m[^\r\n]", &line) == 1 ? line : NULL;
+    for (size_t size = 0; getline(&line, &size, stream) > 0;) {
+        line[strcspn(line, "\r\n")] = '\0';
+        if (line[0])
+            return line;
+    }
+    free(line);
+    return NULL;
 }
 
 static bool is_overridden;

@@ -87,7 +87,7 @@ static void print_flags(const struct command *command)
             continue;
         char *usage = text_of("%.*s--%s %s", flag->letter ? 4 : 0, (char[]){'-', flag->letter, ',', ' '}, flag->name,
                               flag->placeholder ? flag->placeholder : "");
-        printf("  %-26s %s\n", usage, flag->help);
+        printf("  %-25s  %s\n", usage, flag->help);
         free(usage);
     }
 }

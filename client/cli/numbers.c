@@ -82,8 +82,10 @@ static bool next_cell(struct row *row, char cell[LONGEST_CELL])
     for (; row->at < row->end && (quoted || !is_between(*row->at)); row->at++) {
         quoted ^= *row->at == '"';
         if (*row->at != '"' && length < LONGEST_CELL - 1)
-            cell[length++] = *row->at && length < LONGEST_CELL - 2 ? *row->at : '?';
+            cell[length++] = *row->at ? *row->at : '?';
     }
+    if (length == LONGEST_CELL - 1)
+        cell[0] = '?';
     cell[length] = '\0';
     row->cells++;
     return true;

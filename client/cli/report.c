@@ -2,6 +2,7 @@
 #include "client/cli/report.h"
 
 #include <ctype.h>
+#include <regex.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,14 +28,33 @@ static void print_failure_json(const char *code, const char *detail, const char 
     json_decref(problem);
 }
 
-/* The log comes first and as it is, so that editors can read it like any compiler's. */
+/* PoCL writes "error: FILE:1:2: why", where editors look for "FILE:1:2: error: why". */
+void print_log(const char *log)
+{
+    static const char misordered[] = "^(error|warning): ([^:]+:[0-9]+:[0-9]+)( <[^>]*>)?: (.*)";
+    char *copy = allocated(strdup(log)), *rest = copy;
+    regmatch_t parts[5];
+    regex_t pattern;
+
+    if (regcomp(&pattern, misordered, REG_EXTENDED))
+        allocated(NULL);
+    for (char *line; (line = strtok_r(rest, "\n", &rest));) {
+        char *ordered = regexec(&pattern, line, sizeof parts / sizeof *parts, parts, 0)
+                            ? text_of("%s\n", line)
+                            : text_of("%.*s: %.*s: %s\n", parts[2].rm_eo - parts[2].rm_so, line + parts[2].rm_so,
+                                      parts[1].rm_eo, line, line + parts[4].rm_so);
+        print_tame(stderr, ordered);
+        free(ordered);
+    }
+    regfree(&pattern);
+    free(copy);
+}
+
 static _Noreturn void leave(enum outcome outcome, const char *code, const char *detail, const char *log)
 {
     print_failure_json(code, detail, log);
-    if (log) {
-        print_tame(stderr, log);
-        fputc('\n', stderr);
-    }
+    if (log)
+        print_log(log);
     fputs("telecl: ", stderr);
     print_tame(stderr, detail);
     fputc('\n', stderr);

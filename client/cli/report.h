@@ -34,6 +34,9 @@ char *text_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints text with no control character but tabs and line ends, as a server's may not drive the terminal. */
 void print_tame(FILE *stream, const char *text);
 
+/* Prints a compiler's messages to standard error. */
+void print_log(const char *log);
+
 /* A JSON string. If the text is not UTF-8, what is not ASCII becomes question marks. */
 json_t *json_of_text(const char *text);
 void print_json(const json_t *document);

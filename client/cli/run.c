@@ -80,7 +80,7 @@ static void build(struct job *job)
         die_of_library();
     const char *log = telecl_program_describe(job->program)->log;
     if (strstr(log, "warning"))
-        print_tame(stderr, log);
+        print_log(log);
 }
 
 static const telecl_kernel *choose_kernel(const struct job *job)

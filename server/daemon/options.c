@@ -146,16 +146,19 @@ static void set_from_environment(struct options *options, const struct row *row)
 
 static _Noreturn void print_help(void)
 {
-    puts("usage: telecld [OPTION]...\nLends this machine's OpenCL devices over the network.\n");
+    puts("usage: telecld [OPTION]...\nLends this machine's OpenCL devices over the network.\n\nOptions:");
     for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
         char flag[64];
 
         snprintf(flag, sizeof flag, "%s %s", row->name, row->placeholder ? row->placeholder : "");
-        printf("  --%-25s %s", flag, row->help);
+        printf("  --%-24s  %s", flag, row->help);
         printf(row->initial ? " (default %s)\n" : "\n", row->initial);
     }
-    puts("\nEach option is also a variable: --idle-timeout is TELECLD_IDLE_TIMEOUT.\n"
-         "TELECL_TOKEN gives the admin token; without it, telecld keeps one in the state folder.");
+    puts("\nEnvironment:\n"
+         "  TELECLD_*     any option: --idle-timeout is TELECLD_IDLE_TIMEOUT\n"
+         "  TELECL_TOKEN  the admin token; without it, telecld keeps one in the state folder\n"
+         "\nSignals:\n"
+         "  TERM, INT     take no new session, let running work finish, and stop; a second one stops at once");
     exit(EXIT_SUCCESS);
 }
 

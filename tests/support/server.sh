@@ -46,6 +46,13 @@ stop_server() {
     SERVER=
 }
 
+# For a program that cannot pick a port itself. It is below those that the kernel hands out.
+free_port() {
+    local port
+    while port=$((20000 + RANDOM % 12000)) && grep -qs "$(printf ':%04X ' "$port")" /proc/net/tcp{,6}; do :; done
+    echo "$port"
+}
+
 # through_icd COMMAND...: runs a program that sees the servers in URL, and any drivers in $WORK/vendors.
 through_icd() {
     mkdir -p "$WORK/vendors"
@@ -71,7 +78,7 @@ clean_up() {
     local status=$?
     ((status == 0)) || tail -n 5 "$WORK"/log.* >&2 2>/dev/null || true
     if ((${#STARTED[@]})); then
-        kill -KILL "${STARTED[@]}" 2>/dev/null || true
+        kill -KILL -- "${STARTED[@]}" 2>/dev/null || true
         wait 2>/dev/null
     fi
     chmod -R u+rwx "$WORK"

@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Builds the image, and runs the smoke tests against a container that is locked down as compose.yaml does it.
+# Builds the images, and runs the smoke tests against a container that is locked down as compose.yaml does it.
 # It uses Docker if an engine answers, and podman otherwise.
 # shellcheck source=tests/support/server.sh
-. "$(dirname "$0")/support/server.sh"
+. "$(dirname "$0")/../support/server.sh"
+# shellcheck source=tests/support/engine.sh
+. "$SOURCE/tests/support/engine.sh"
 set -euo pipefail
 cd "$SOURCE"
 
 name=telecl-test-$$
-base=debian:bookworm-slim
+BASE=debian:bookworm-slim
 work=$(mktemp -d)
 build_options=()
 run_options=(--read-only --cap-drop=all --security-opt=no-new-privileges --volume "$name:/var/lib/telecl")
@@ -19,34 +21,22 @@ engine() {
 finish() {
     local status=$?
     ((status == 0)) || engine logs --tail 20 "$name" || true
-    { engine rm -f "$name"; engine volume rm "$name"; engine rmi "$name"; } >/dev/null 2>&1 || true
+    { engine rm -f "$name"; engine volume rm "$name"; engine rmi "$name" "$name:nvidia"; } >/dev/null 2>&1 || true
     rm -rf "$work"
 }
 
-# Podman needs neither systemd nor a registry: the base image is bootstrapped from the machine's own package sources.
 use_podman() {
     ENGINE=podman
-    scripts/packages container
-    export CONTAINERS_CONF=$work/containers.conf
-    cat >"$CONTAINERS_CONF" <<CONF
-[containers]
-default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
-[engine]
-runtime = "runc"
-cgroup_manager = "cgroupfs"
-events_logger = "file"
-CONF
-    base=localhost/telecl-base:bookworm
-    if ! podman image exists "$base"; then
-        sources=()
-        [[ ! -f /etc/apt/sources.list.d/debian.sources ]] || sources=(/etc/apt/sources.list.d/debian.sources)
-        mmdebstrap --quiet --variant=minbase bookworm "$work/base.tar" "${sources[@]}"
-        podman import --quiet "$work/base.tar" "$base" >/dev/null
-    fi
+    prepare_podman "$work"
     build_options=(--pull-never --network=host --format docker)
     # Docker's seccomp profile is stricter than podman's.
     (cd "$work" && apt-get download -qq golang-github-docker-docker-dev 2>/dev/null && dpkg -x golang-*.deb docker)
     run_options+=(--security-opt "seccomp=$(find "$work/docker" -path '*profiles/seccomp/default.json')")
+}
+
+build() {
+    engine build "${build_options[@]}" --build-arg "BASE=$BASE" --file docker/Dockerfile "$@" . >"$work/build.log" 2>&1 ||
+        fail "the image does not build: $(tail -n 40 "$work/build.log")"
 }
 
 start_container() {
@@ -72,13 +62,16 @@ else
     use_podman
 fi
 trap finish EXIT
-engine build "${build_options[@]}" --build-arg "BASE=$base" --file docker/Dockerfile --tag "$name" . >"$work/build.log" 2>&1 ||
-    fail "the image does not build: $(tail -n 40 "$work/build.log")"
+build --tag "$name"
+build --tag "$name:nvidia" --target nvidia
+# With no GPU, it must not fall back to another device.
+[[ $(engine run --rm --network=none "${run_options[@]}" "$name:nvidia" 2>&1) == *'and no device'* ]] || fail "the NVIDIA image starts without a GPU"
 
 start_container
 [[ $(engine exec "$name" id -u) != 0 ]] || fail "the container runs as root"
 health_check=$(engine image inspect "$name" | jq -r '.[0] | (.Config.Healthcheck // .Healthcheck).Test[1]')
 engine exec --env "TELECLD_LISTEN=${TELECL_TEST_URL#http://}" "$name" sh -c "$health_check" >/dev/null
+engine exec "$name" telecl doctor --server "$TELECL_TEST_URL" >/dev/null
 tests/http/smoke.sh
 
 cached=$(cache_count)
