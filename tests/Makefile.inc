@@ -6,6 +6,7 @@ SH_LOG_COMPILER = $(LOG_COMPILER)
 # Tests crash workers on purpose, and expect to hear the signal's name.
 AM_TESTS_ENVIRONMENT = export TELECL_BUILD='$(abs_top_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP \
 	ASAN_OPTIONS=handle_segv=0:allocator_may_return_null=1 \
+	TSAN_OPTIONS=handle_segv=0:allocator_may_return_null=1:halt_on_error=1:ignore_noninstrumented_modules=1 \
 	LSAN_OPTIONS=print_suppressions=0:suppressions=$(abs_top_srcdir)/tests/support/leaks.supp;
 
 SHELL_TESTS = \

@@ -17,7 +17,7 @@ open_page() {
     eventually grep -q 'successfully on port' driver.log
     DRIVER=http://127.0.0.1:$(grep -oP 'successfully on port \K\d+' driver.log)
     DRIVER+=/session/$(drive /session "$(jq -nc --arg profile "--user-data-dir=$WORK/profile" '{capabilities: {alwaysMatch: {
-        "goog:loggingPrefs": {browser: "ALL"}, "goog:chromeOptions": {args: ["--headless", "--no-sandbox", "--window-size=1180,1000",
+        "goog:loggingPrefs": {browser: "ALL"}, "goog:chromeOptions": {args: ["--headless", "--no-sandbox", "--window-size=1180,1130",
         "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", $profile]}}}}')" | jq -r .sessionId)
     drive /url "{\"url\": \"$URL/\"}" >/dev/null
 }

@@ -4,6 +4,7 @@
 #include "client/cli/report.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +17,9 @@ struct row {
     const char *at, *end;
     size_t number, cells;
     bool has_comma, has_semicolon, has_tab, has_space, has_bracket;
-    bool has_gap; /* an empty cell */
-    bool goes_on; /* it ends with a separator */
+    bool is_parenthesized; /* the last cell */
+    bool has_gap;          /* an empty cell */
+    bool goes_on;          /* it ends with a separator */
 };
 
 struct reader {
@@ -75,10 +77,12 @@ static bool next_cell(struct row *row, char cell[LONGEST_CELL])
 {
     size_t length = 0;
     bool quoted = false;
+    const char *before = row->at;
 
     pass_between(row);
     if (row->at == row->end)
         return false;
+    bool is_opened = row->at > before && row->at[-1] == '(';
     for (; row->at < row->end && (quoted || !is_between(*row->at)); row->at++) {
         quoted ^= *row->at == '"';
         if (*row->at != '"' && length < LONGEST_CELL - 1)
@@ -87,6 +91,7 @@ static bool next_cell(struct row *row, char cell[LONGEST_CELL])
     if (length == LONGEST_CELL - 1)
         cell[0] = '?';
     cell[length] = '\0';
+    row->is_parenthesized = is_opened && row->at < row->end && *row->at == ')';
     row->cells++;
     return true;
 }
@@ -121,8 +126,9 @@ static bool is_titles(struct row row)
     double number;
 
     while (next_cell(&row, cell))
-        if (strchr("0123456789+-.#", cell[0]) || !strcasecmp(cell, "NA") || !strcasecmp(cell, "N/A") ||
-            !strcasecmp(cell, "null") || !telecl_scalar_parse(telecl_type_named("double"), &number, cell))
+        if (strchr("0123456789+-.#", cell[0]) || fnmatch("*[[:alpha:]]*", cell, 0) || !strcasecmp(cell, "NA") ||
+            !strcasecmp(cell, "N/A") || !strcasecmp(cell, "null") ||
+            !telecl_scalar_parse(telecl_type_named("double"), &number, cell))
             return false;
     return row.cells && !row.has_gap;
 }
@@ -182,9 +188,14 @@ static void read_row(struct reader *reader, struct row start)
     if (!reader->rows && !reader->titles && reader->input.data + reader->input.size > start.end &&
         (reader->titles = is_titles(start)))
         return;
-    while (next_cell(&row, cell))
+    while (next_cell(&row, cell)) {
+        if (!cell[0])
+            refuse(reader, row.number, "a cell is empty");
         if (telecl_scalar_parse(reader->array->type, array_add_scalar(reader->array), cell))
             refuse(reader, row.number, "%s", telecl_error());
+        if (row.is_parenthesized)
+            refuse(reader, row.number, "(%s) could be negative; write -%s or %s", cell, cell, cell);
+    }
     if (row.cells)
         check_row(reader, start, row);
     else

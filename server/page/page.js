@@ -5,6 +5,7 @@ const REFRESH_MS = 1000;
 const CHART_POINTS = 60;
 const LONGEST_OUTPUT = 100000;
 
+/** @type {(id: string) => any} */
 const element = (id) => document.getElementById(id);
 
 // Null while signed out: {token, devices, isAdmin, history, counted, timer}.

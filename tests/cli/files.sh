@@ -55,6 +55,8 @@ test_text_that_could_be_misread_is_refused() {
     refuses float "$(text '1,,3\n')" 'a cell is empty'
     refuses float "$(text '1\t2\t3\n4\t\t6\n')" 'x.csv:2: this row has 2'
     refuses float "$(text '1\n#N/A\n3\n')" 'x.csv:2: "#N/A" is not a number'
+    refuses float "$(text '1\n(3)\n')" 'x.csv:2: (3) could be negative'
+    refuses float "$(text '１\n2\n')" 'x.csv:1: "１" is not a number'
     refuses float "$(text '1O\n2\n')" 'x.csv:1: "1O" is not a number'
     refuses float "$(text '"1,5"\n')" '"1,5" is not a number'
     refuses float "$(text 'id,x\n0,1.5\n1,2.5\n')" '2 columns with titles'

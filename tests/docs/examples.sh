@@ -15,7 +15,7 @@ run_examples() {
 
 # Stands in for curl, and notes what it sent and got.
 curl() {
-    local word previous status=0 sent=null got=null
+    local word previous='' status=0 sent=null got=null
     for word in "$@"; do
         [[ $previous != -d ]] || sent=$([[ $word == @* ]] && cat "${word#@}" || echo "$word")
         previous=$word
@@ -36,7 +36,6 @@ test_the_http_examples_run_and_conform_to_openapi() {
     start_for_cli
     cp "$SOURCE/client/examples/saxpy.json" job.json
     request GET /v1/openapi.json >openapi.json
-    previous=
     run_examples docs/http-api.md
     conform exchanges
     [[ $(jq -c .unused case) == '["get /page.css","get /page.js"]' ]] || fail "no example for $(jq -c .unused case)"
@@ -55,7 +54,6 @@ test_the_command_line_examples_run() {
 test_the_readme_examples_run() {
     start_for_cli
     ln -s "$SOURCE/client" client
-    previous=
     run_examples README.md
 }
 
