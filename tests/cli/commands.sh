@@ -115,12 +115,12 @@ test_an_interrupt_stops_the_kernel() {
 test_a_long_transfer_shows_progress_only_on_a_terminal() {
     start_for_cli
     truncate -s 80M big.bin
-    local job="$BUILD/telecl run saxpy.cl --global 4 a=1 x=1,2,3,4 y=@big.bin --out y=result.bin"
-    script -qec "$job" screen </dev/null >/dev/null
+    local line="$BUILD/telecl run saxpy.cl --global 4 a=1 x=1,2,3,4 y=@big.bin --out y=result.bin"
+    script -qec "$line" screen </dev/null >/dev/null
     grep -q 'writing y \[.*% of 80.0 MiB' screen
     grep -q 'reading y \[' screen
     [[ $(od -An -N16 -tf4 result.bin | xargs) == '1 2 3 4' && $(stat -c %s result.bin) == 83886080 ]]
-    [[ -z $($job 2>&1) ]]
+    [[ -z $($line 2>&1) ]]
 }
 
 test_exec_runs_a_program_on_the_server_alone() {

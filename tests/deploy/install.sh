@@ -42,7 +42,7 @@ test_the_tarball_installs_moves_and_uninstalls() {
     [[ -z $(nm -D --defined-only moved/lib/libtelecl.so | awk '$3 !~ /^(telecl_.*@@)?TELECL_0$/') ]]
     for page in man1/telecl.1:--global man3/libtelecl.3:telecl_launch man8/telecld.8:--listen; do
         MANWIDTH=130 man --warnings -l "moved/share/man/${page%:*}" >page 2>warnings
-        grep -q -- "${page#*:}" page && [[ ! -s warnings ]] || fail "$page: $(<warnings)"
+        [[ $(<page) == *"${page#*:}"* && ! -s warnings ]] || fail "$page: $(<warnings)"
     done
     mv moved prefix
     quietly make -C telecl-*/ uninstall

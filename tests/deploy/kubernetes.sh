@@ -48,13 +48,13 @@ test_the_manifests_are_accepted_and_make_their_pods() {
     eventually has_pods 'telecl-0 telecl-1 telecl-2 telecl-proxy telecl-proxy'
 
     # The server leaves references and variables unchecked until a pod starts.
-    kube get pods -o json >pods
+    kube get pods -o json >pods.json
     jq -r '.. | objects | (.secretKeyRef.name // .secret.secretName // empty | "secret/" + .),
-        (.configMap.name // empty | "configmap/" + .), (.claimName // empty | "pvc/" + .)' pods | sort -u >references
+        (.configMap.name // empty | "configmap/" + .), (.claimName // empty | "pvc/" + .)' pods.json | sort -u >references
     while read -r reference; do
         kube get "$reference"
     done <references
-    jq -r '.. | .name? // empty | select(startswith("TELECLD_"))[8:] | ascii_downcase | gsub("_"; "-")' pods | sort -u >options
+    jq -r '.. | .name? // empty | select(startswith("TELECLD_"))[8:] | ascii_downcase | gsub("_"; "-")' pods.json | sort -u >options
     while read -r option; do
         grep -q "{\"$option\"," "$SOURCE/server/daemon/options.c" || fail "telecld has no --$option"
     done <options

@@ -82,6 +82,7 @@ test_each_limit_of_a_token_holds() {
 
 test_a_kill_at_any_moment_leaves_the_tokens_and_the_cache_whole() {
     churn() {
+        # shellcheck disable=SC2317 # It is run through background.
         for ((i = 0; ; i++)); do
             request POST /v1/tokens -f -d "{\"name\": \"t$1-$i\"}" >>made
             request POST /v1/run -f -o /dev/null -d "$(with_source "kernel void k(int n) {} // $1 $i" '{global: 1, args: [1]}')"
