@@ -219,7 +219,7 @@ static void check_whole(const struct reader *reader)
                "the table has %zu columns with titles; keep only the one that is wanted, or remove the titles to read "
                "all, row by row",
                reader->first.cells);
-    if (count % type->width && count != 1)
+    if (reader->array->size % type->size && count != 1)
         die(OUTCOME_USAGE, "%s: %zu numbers are no whole number of %s", reader->input.name, count, type->name);
     if (reader->titles)
         fprintf(stderr, "telecl: %s: its first row is taken as titles\n", reader->input.name);

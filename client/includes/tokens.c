@@ -92,7 +92,7 @@ struct slice token_rest_of_line(struct slice *text)
 {
     struct slice line = {text->data, 0};
 
-    for (struct token token; (token = token_next(text)).kind > TOKEN_NEWLINE;)
+    while (token_next(text).kind > TOKEN_NEWLINE)
         line.size = (size_t)((const char *)text->data - (const char *)line.data);
     return line;
 }
