@@ -34,8 +34,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct bytes sealed = {0};
     struct artifact artifact;
 
-    if (cache_open_file(bytes, &(struct digest){""}, &inside) || seal_open(bytes, bytes, &artifact))
+    /* The fuzzer learns checksums from their comparison. What it makes whole must be so for one key alone. */
+    if (cache_open_file(bytes, &(struct digest){"one"}, &inside) &&
+        cache_open_file(bytes, &(struct digest){"two"}, &inside))
         abort();
+    seal_open(bytes, bytes, &artifact);
     facts_type_name(bytes);
     facts_number_at(bytes, CL_DEVICE_MAX_WORK_ITEM_SIZES, 2);
     use_artifact(bytes);

@@ -120,10 +120,16 @@ new_token() {
     answer .token
 }
 
-# The one worker that is running a kernel.
-busy_worker() {
+running_worker() {
     local pid
     for pid in $(workers); do
         ! grep -qs '^State:.R' /proc/"$pid"/task/*/status || echo "$pid"
     done | grep -m 1 .
+}
+
+# The one worker that is running a kernel. Its threads may pause for a moment as they start it.
+busy_worker() {
+    until running_worker; do
+        eventually running_worker
+    done
 }
