@@ -86,15 +86,16 @@ static cl_int learn_devices(struct daemon *daemon, struct failure *failure)
     while (daemon->device_count < BOUND_DEVICES &&
            codec_next(&list, device_info_shape(), &daemon->devices[daemon->device_count]))
         daemon->device_count++;
-    return pool_open(daemon, process, failure);
+    pool_adopt(daemon->pool, process);
+    return CL_SUCCESS;
 }
 
 cl_int daemon_start(struct daemon *daemon, struct failure *failure)
 {
     if (open_state(daemon, failure) || find_worker(daemon, failure) || find_worker_user(daemon, failure) ||
         tokens_open(daemon, failure) || cache_open(daemon, failure) || scratch_open(daemon, failure) ||
-        processes_open(daemon, failure) || sessions_open(daemon, failure) || learn_devices(daemon, failure) ||
-        health_open(daemon, failure))
+        processes_open(daemon, failure) || sessions_open(daemon, failure) || pool_open(daemon, failure) ||
+        learn_devices(daemon, failure) || health_open(daemon, failure))
         return failure->status;
     return CL_SUCCESS;
 }

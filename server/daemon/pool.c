@@ -39,26 +39,31 @@ static void warm(struct process *process)
     link_flush(process->link);
 }
 
-cl_int pool_open(struct daemon *daemon, struct process *first, struct failure *failure)
+cl_int pool_open(struct daemon *daemon, struct failure *failure)
 {
     static struct pool pool = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
-    if (daemon->options.spares > MOST_SPARES) {
-        process_discard(first);
+    if (daemon->options.spares > MOST_SPARES)
         return fail(failure, STATUS_BAD_REQUEST, "--spares takes at most %d", MOST_SPARES);
-    }
     daemon->pool = &pool;
     pool.daemon = daemon;
     pool.seat_count = COMPILER_SEATS + daemon->options.spares;
     for (size_t i = 0; i < pool.seat_count; i++)
-        pool.seats[i] = (struct seat){.role = i < COMPILER_SEATS ? ROLE_COMPILER : ROLE_SESSION, .token = first->token};
-    if (daemon->options.spares) {
-        warm(first);
-        pool.seats[COMPILER_SEATS].process = first;
-    } else {
-        process_discard(first);
-    }
+        pool.seats[i] = (struct seat){.role = i < COMPILER_SEATS ? ROLE_COMPILER : ROLE_SESSION,
+                                      .token = tokens_admin(daemon->tokens)};
     return CL_SUCCESS;
+}
+
+void pool_adopt(struct pool *pool, struct process *first)
+{
+    if (pool->seat_count == COMPILER_SEATS) {
+        process_discard(first);
+        return;
+    }
+    warm(first);
+    pthread_mutex_lock(&pool->mutex);
+    pool->seats[COMPILER_SEATS].process = first;
+    pthread_mutex_unlock(&pool->mutex);
 }
 
 void pool_close(struct pool *pool)

@@ -5,8 +5,10 @@
 
 #include "server/daemon/process.h"
 
-/* `first` is a fresh worker of the admin's; the pool takes it. */
-cl_int pool_open(struct daemon *daemon, struct process *first, struct failure *failure);
+cl_int pool_open(struct daemon *daemon, struct failure *failure);
+
+/* Takes the worker that listed the devices, as the first spare. */
+void pool_adopt(struct pool *pool, struct process *first);
 void pool_close(struct pool *pool);
 
 /* Returns a waiting worker, or else a new one. */

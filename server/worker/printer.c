@@ -17,12 +17,18 @@ enum {
     FILE_SIZE = 2 * BOUND_PRINTF,
 };
 
+/* Threads that write to a memfd's own descriptor at once overwrite each other. Linux locks the position only of one
+ * that has been opened by name. */
 bool printer_open(void)
 {
-    int fd = memfd_create("printf", MFD_ALLOW_SEALING);
+    int file = memfd_create("printf", MFD_ALLOW_SEALING);
+    char name[32];
 
-    return fd >= 0 && ftruncate(fd, FILE_SIZE) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SEAL) == 0 &&
-           dup2(fd, STDOUT_FILENO) >= 0 && close(fd) == 0;
+    if (file < 0 || ftruncate(file, FILE_SIZE) || fcntl(file, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SEAL))
+        return false;
+    snprintf(name, sizeof name, "/proc/self/fd/%d", file);
+    int fd = open(name, O_RDWR);
+    return fd >= 0 && dup2(fd, STDOUT_FILENO) >= 0 && close(fd) == 0 && close(file) == 0;
 }
 
 cl_int printer_prepare(struct call *call, bool alone)

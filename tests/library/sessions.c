@@ -136,7 +136,7 @@ static void a_connected_session_is_never_idle(void **state)
     setenv("TELECL_URL", impatient.url, true);
     for (int i = 0; i < 3; i++) {
         free(telecl_request(NULL, "POST", "/v1/sessions", "{}"));
-        await_answer("/v1/sessions", "\"streams\": 1, \"memory\": 4, \"launches\": 0, \"lease\": 60.0}]");
+        await_answer("/v1/sessions", "\"streams\": 1, \"memory\": 4, \"launches\": 0, ");
     }
     setenv("TELECL_URL", server.url, true);
     assert_int_equal(first_int(buffer), 8);

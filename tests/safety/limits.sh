@@ -33,7 +33,7 @@ test_deleting_a_session_or_hanging_up_stops_its_kernel() {
 }
 
 is_quiet() {
-    ! busy_worker
+    ! running_worker
 }
 
 test_memory_and_sessions_are_limited() {
@@ -49,8 +49,12 @@ test_memory_and_sessions_are_limited() {
     grep -qi '^retry-after: 1' headers
 }
 
-test_printf_output_is_bounded() {
+test_printf_output_is_whole_up_to_its_bound() {
     start_server
+    for _ in 1 2 3; do
+        run 'kernel void k(void) { printf("%0999d\n", 0); }' '{global: 16000, local: 1}'
+        expect 200 '.printf | length == 16000000'
+    done
     run 'kernel void k(int n) { for (int i = 0; i < n; i++) printf("%01000d\n", i); }' '{global: 2000, local: 1, args: [10]}'
     expect 200 '.printf | length <= 16777216 and endswith("dropped]\n")'
 }
