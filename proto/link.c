@@ -1,4 +1,5 @@
 /* A link's life, and its sending half. Any thread. */
+#include "proto/containers.h"
 #include "proto/link_private.h"
 #include "proto/spin.h"
 
@@ -10,6 +11,8 @@ enum {
     /* Enough for a whole small job in one send, and little enough that a long burst keeps the device fed. */
     FLUSH_SIZE = 16 * KIB,
     GATHER_SIZE = 256 * KIB,
+    LONG_ROW = 2 * KIB,
+    ROWS_AT_ONCE = 128,
     KEPT_CAPACITY = 1 * MIB,
     TURN_CHECK_MS = 5,
 };
@@ -69,19 +72,29 @@ static void await_room(struct link *link, struct spin *spin, int64_t deadline_ns
         link_end_turn(link);
 }
 
-/* Sends the buffer and then `run`. Needs `output`. */
-static void send_now(struct link *link, uint8_t *run, size_t size)
+static size_t size_of_parts(const struct iovec *parts, size_t count)
 {
-    struct iovec parts[] = {{link->unsent.data, link->unsent.size}, {run, size}};
+    size_t size = 0;
+
+    for (size_t i = 0; i < count; i++)
+        size += parts[i].iov_len;
+    return size;
+}
+
+/* Sends the buffer, for which the first part is kept free, and then the others. Needs `output`. */
+static void send_with(struct link *link, struct iovec *parts, size_t count)
+{
     struct spin spin = {0};
     size_t left = SIZE_MAX;
     int64_t deadline_ns = NEVER;
     enum io io = link->unsent.failed ? IO_CLOSED : IO_BLOCKED;
 
+    parts[0] = (struct iovec){link->unsent.data, link->unsent.size};
+
     while (io == IO_BLOCKED && !link->broken &&
-           (io = transport_send(link->options.transport, parts, 2)) == IO_BLOCKED) {
-        if (parts[0].iov_len + parts[1].iov_len < left) {
-            left = parts[0].iov_len + parts[1].iov_len;
+           (io = transport_send(link->options.transport, parts, count)) == IO_BLOCKED) {
+        if (size_of_parts(parts, count) < left) {
+            left = size_of_parts(parts, count);
             deadline_ns = clock_deadline(link->options.send_patience_ns);
         } else if (clock_now_ns() >= deadline_ns) {
             link_break(link, STATUS_TIMEOUT, "the server took no data within the time-out");
@@ -96,20 +109,30 @@ static void send_now(struct link *link, uint8_t *run, size_t size)
     link->has_unsent = false;
 }
 
+static void send_now(struct link *link)
+{
+    send_with(link, &(struct iovec){0}, 1);
+}
+
+/* Long rows go from where they lie, and short ones are gathered. */
 static void add_payload(struct link *link, const struct region *payload)
 {
-    size_t run;
+    struct iovec parts[1 + ROWS_AT_ONCE];
+    size_t size = region_size(payload), count = 1, run = 0;
 
-    for (size_t offset = 0, size = region_size(payload); offset < size && !link->broken; offset += run) {
+    if (size > BOUND_INLINE_PAYLOAD)
+        region_at(payload, 0, &run);
+    bool gathers = run < LONG_ROW;
+    for (size_t offset = 0; offset < size && !link->broken; offset += run) {
         uint8_t *place = region_at(payload, offset, &run);
-
-        if (run > BOUND_INLINE_PAYLOAD) {
-            send_now(link, place, run);
-            continue;
+        if (gathers)
+            bytes_add(&link->unsent, place, run);
+        else
+            parts[count++] = (struct iovec){place, run};
+        if (link->unsent.size >= GATHER_SIZE || count == COUNT_OF(parts) || (!gathers && offset + run == size)) {
+            send_with(link, parts, count);
+            count = 1;
         }
-        bytes_add(&link->unsent, place, run);
-        if (link->unsent.size >= GATHER_SIZE)
-            send_now(link, NULL, 0);
     }
 }
 
@@ -201,7 +224,7 @@ cl_int link_submit(struct link *link, const struct submission *submission, struc
     link->submissions++;
     /* After a pause the device is probably idle, so the first command goes at once. */
     if (link_wake_courier(link) || link->unsent.size >= FLUSH_SIZE)
-        send_now(link, NULL, 0);
+        send_now(link);
     pthread_mutex_unlock(&link->output);
     link_settle(link);
     return status;
@@ -219,7 +242,7 @@ void link_release(struct link *link, object_id id)
 static void flush_and_unlock(struct link *link)
 {
     add_releases(link);
-    send_now(link, NULL, 0);
+    send_now(link);
     pthread_mutex_unlock(&link->output);
     link_settle(link);
 }

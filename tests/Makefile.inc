@@ -21,7 +21,8 @@ tests_library_steady_LDADD = libtelecl.la
 tests_safety_without_landlock_LDADD = $(WORKER_LIBS)
 tests_icd_job_LDADD = -lOpenCL
 EXTRA_DIST += $(SHELL_TESTS) \
-	tests/bench/measure.sh tests/bench/report.awk tests/bench/run tests/deploy/container.sh tests/deploy/install.sh \
+	tests/bench/chart.awk tests/bench/measure.sh tests/bench/peer tests/bench/report.awk tests/bench/run \
+	 tests/deploy/container.sh tests/deploy/install.sh \
 	tests/deploy/kubernetes.sh tests/docs/conformance.jq tests/fuzz/fuzz.h tests/fuzz/run tests/network.sh tests/page.sh \
 	tests/soak/run tests/support/cli.sh tests/support/engine.sh tests/support/http.sh tests/support/leaks.supp \
 	tests/support/native.sh tests/support/server.sh
@@ -61,11 +62,16 @@ tests_icd_programs_LDADD = $(ICD_FIXTURE)
 tests_icd_random_LDADD = $(ICD_FIXTURE)
 tests_icd_runtime_LDADD = $(ICD_FIXTURE)
 
-BENCHMARKS = tests/bench/tcp tests/bench/opencl tests/bench/library tests/bench/http
+BENCHMARKS = tests/bench/delay tests/bench/tcp tests/bench/opencl tests/bench/library tests/bench/http
 FUZZERS = tests/fuzz/binaries tests/fuzz/frames tests/fuzz/json
 EXTRA_PROGRAMS = $(BENCHMARKS) $(FUZZERS) tests/soak/sessions
 CLEANFILES += $(EXTRA_PROGRAMS)
 MEASURE = tests/bench/measure.c tests/bench/measure.h
+EXTRA_LTLIBRARIES = tests/bench/prompt.la
+CLEANFILES += $(EXTRA_LTLIBRARIES)
+tests_bench_prompt_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
+tests_bench_delay_SOURCES = tests/bench/delay.c $(MEASURE)
+tests_bench_delay_LDADD = libproto.la
 tests_bench_tcp_SOURCES = tests/bench/tcp.c $(MEASURE)
 tests_bench_tcp_LDADD = libproto.la
 tests_bench_opencl_SOURCES = tests/bench/opencl.c $(MEASURE)
@@ -85,6 +91,6 @@ tests_soak_sessions_LDADD = libtelecl.la
 
 .PHONY: bench benchmarks fuzzers
 fuzzers: $(FUZZERS)
-benchmarks: all $(BENCHMARKS)
+benchmarks: all $(BENCHMARKS) $(EXTRA_LTLIBRARIES)
 bench: benchmarks
 	$(top_srcdir)/tests/bench/run $(abs_top_builddir)
