@@ -122,7 +122,7 @@ static void add_payload(struct link *link, const struct region *payload)
 
     if (size > BOUND_INLINE_PAYLOAD)
         region_at(payload, 0, &run);
-    bool gathers = run < LONG_ROW;
+    bool gathers = run < (link->options.transport->writes_singly ? BOUND_INLINE_PAYLOAD : LONG_ROW);
     for (size_t offset = 0; offset < size && !link->broken; offset += run) {
         uint8_t *place = region_at(payload, offset, &run);
         if (gathers)

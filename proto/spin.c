@@ -25,6 +25,11 @@ static void pause_polling(int64_t started_ns, int64_t now_ns)
     paused_until_ns = now_ns + pause_ns;
 }
 
+void spin_rest(void)
+{
+    paused_until_ns = clock_deadline(2 * SHORTEST_PAUSE_NS);
+}
+
 bool spin_again(struct spin *spin)
 {
     int64_t started_ns = clock_now_ns();

@@ -11,3 +11,6 @@ struct spin {
 
 /* Lets other threads run. Returns true if the caller should look again, and false if it should sleep. */
 bool spin_again(struct spin *spin);
+
+/* Has this thread sleep without polling for the next moments, as its core is known to be wanted. */
+void spin_rest(void);

@@ -17,6 +17,8 @@ enum frame_flag {
     FRAME_FENCE = 1 << 3,
     /* Check a queued command, but do not execute it. It carries no payload. */
     FRAME_REHEARSAL = 1 << 4,
+    /* More callers are waiting than there are cores, so polling would only hold the others up. */
+    FRAME_CROWDED = 1 << 5,
 };
 
 struct frame_header {
@@ -34,6 +36,7 @@ struct transport {
     int fd;
     ssize_t (*writev)(struct transport *transport, struct iovec *parts, size_t count);
     ssize_t (*read)(struct transport *transport, void *into, size_t size);
+    bool writes_singly; /* each part costs a system call */
 };
 
 struct transport transport_of_socket(int fd);

@@ -56,7 +56,7 @@ static CURLcode connect_to(struct upgraded *upgraded, const struct control *cont
         return error;
     socket_tune(socket);
     upgraded->transport = strncmp(control->address.url, "https", strlen("https")) == 0
-                              ? (struct transport){socket, tls_writev, tls_read}
+                              ? (struct transport){socket, tls_writev, tls_read, .writes_singly = true}
                               : transport_of_socket(socket);
     return CURLE_OK;
 }

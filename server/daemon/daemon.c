@@ -13,6 +13,7 @@
 #include <libgen.h>
 #include <malloc.h>
 #include <pwd.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -92,6 +93,9 @@ static cl_int learn_devices(struct daemon *daemon, struct failure *failure)
 
 cl_int daemon_start(struct daemon *daemon, struct failure *failure)
 {
+    cpu_set_t cores;
+
+    daemon->cores = sched_getaffinity(0, sizeof cores, &cores) ? CPU_SETSIZE : (unsigned)CPU_COUNT(&cores);
     if (open_state(daemon, failure) || find_worker(daemon, failure) || find_worker_user(daemon, failure) ||
         tokens_open(daemon, failure) || cache_open(daemon, failure) || scratch_open(daemon, failure) ||
         processes_open(daemon, failure) || sessions_open(daemon, failure) || pool_open(daemon, failure) ||

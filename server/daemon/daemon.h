@@ -12,6 +12,7 @@ struct daemon {
     struct path state, scratch, worker_program;
     uid_t worker_user; /* 0 if workers keep the daemon's */
     gid_t worker_group;
+    unsigned cores; /* that it may run on */
 
     struct bytes device_list; /* encoded */
     struct device_info devices[BOUND_DEVICES];

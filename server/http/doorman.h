@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* Connections that libmicrohttpd takes beyond the limit, while those that were cut close. */
-enum { DOORMAN_SLACK = 64 };
+enum { DOORMAN_SLACK = 1024 };
 
 struct doorman {
     uint64_t limit;

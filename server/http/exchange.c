@@ -1,6 +1,7 @@
 /* Sends a request's commands and waits for them. The connection's thread. */
 #include "server/http/exchange.h"
 
+#include "proto/spin.h"
 #include "server/daemon/text.h"
 
 #include <inttypes.h>
@@ -15,6 +16,9 @@ struct exchange {
     struct exchange *prev, *next;
 };
 
+/* Requests that are waiting for their workers. */
+static atomic_uint waiting;
+
 struct pending *exchange_submit(struct request *request, struct submission submission, struct region destination)
 {
     struct exchange *exchange = calloc(1, sizeof *exchange);
@@ -27,6 +31,10 @@ struct pending *exchange_submit(struct request *request, struct submission submi
     struct pending *pending = submission.pending = &exchange->pending;
     pending->destination = destination;
     submission.flags |= FRAME_AWAITED;
+    if (waiting >= request->daemon->cores) {
+        submission.flags |= FRAME_CROWDED;
+        spin_rest();
+    }
     exchange->goal = submission.flags & FRAME_ACCEPT ? STAGE_ACCEPTED : STAGE_ENDED;
     DL_APPEND(request->exchanges, exchange);
     if (link_submit(request->session->process->link, &submission, &failure)) {
@@ -66,9 +74,11 @@ cl_int exchange_await(struct request *request, int64_t deadline_ns)
 {
     struct exchange *exchange;
 
+    waiting++;
     DL_FOREACH (request->exchanges, exchange)
         if (request->failure.status || await_one(request, exchange, deadline_ns))
             break;
+    waiting--;
     return request->failure.status;
 }
 

@@ -1,6 +1,7 @@
 /* The one gate: decodes each frame, resolves its ids, runs its handler and answers. Executor's thread. */
-#include "server/worker/call.h"
+#include "proto/spin.h"
 
+#include "proto/spin.h"
 #include "server/worker/event.h"
 #include "server/worker/operation.h"
 #include "server/worker/transfer.h"
@@ -197,6 +198,9 @@ static enum io serve_frame(struct connection *connection, const struct frame *fr
         .payload = frame->payload,
         .rehearsal = header->flags & FRAME_REHEARSAL,
     };
+
+    if (header->flags & FRAME_CROWDED)
+        spin_rest();
     struct order order = {0};
     union command_fields fields = {0};
     cl_int status = execute(&call, header->opcode, &order, &fields);
