@@ -66,7 +66,7 @@ static void check_files(struct process *process, uint64_t nameless)
                      limit);
 }
 
-/* An idle worker costs two system calls. */
+/* An idle worker costs two system calls. A GPU's driver stirs even then, but can take little in a millisecond. */
 static void check_resources(struct process *process)
 {
     struct dossier *dossier = &process->dossier;
@@ -79,7 +79,7 @@ static void check_resources(struct process *process)
     int64_t processor_ns = census_processor_ns(pid);
     unsigned clones = process->clones;
     bool may_have_children = dossier->has_children || clones != dossier->clones;
-    bool was_active = may_have_children || processor_ns != dossier->processor_ns;
+    bool was_active = may_have_children || processor_ns - dossier->processor_ns >= MILLISECOND_NS;
     struct census census = {0};
 
     if (was_active || dossier->was_too_large) {
