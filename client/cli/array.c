@@ -7,6 +7,17 @@
 #include <string.h>
 #include <sys/mman.h>
 
+/* Faulting small pages in would take longer than the transfer that fills them. */
+void array_allocate(struct array *array)
+{
+    void *memory = mmap(NULL, array->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    array->data = array->memory = allocated(memory == MAP_FAILED ? NULL : memory);
+    array->capacity = array->size;
+    array->is_mapped = true;
+    madvise(memory, array->size, MADV_HUGEPAGE);
+}
+
 void array_free(struct array *array)
 {
     if (array->is_mapped)

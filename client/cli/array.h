@@ -28,6 +28,8 @@ struct input {
     size_t size;
 };
 
+/* Gives an array that has only its size its memory. */
+void array_allocate(struct array *array);
 void array_free(struct array *array);
 
 /* Makes room for one more scalar, and returns its place. A vector of 3 gets its fourth by itself. */

@@ -56,7 +56,7 @@ static struct array read_bytes(const char *path)
     bytes.is_mapped = S_ISREG(status.st_mode) && status.st_size && lseek(file, 0, SEEK_CUR) == 0;
     if (bytes.is_mapped) {
         bytes.size = bytes.capacity = (size_t)status.st_size;
-        bytes.memory = mmap(NULL, bytes.size, PROT_READ, MAP_PRIVATE, file, 0);
+        bytes.memory = mmap(NULL, bytes.size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
     }
     if (bytes.is_mapped ? bytes.memory == MAP_FAILED : read_to_end(file, &bytes) < 0)
         die(OUTCOME_USAGE, "%s: %s", path, strerror(errno));

@@ -144,7 +144,7 @@ static struct array fetch(const struct argument *argument)
     struct array array = {argument->array.type ? argument->array.type : telecl_type_named("uchar"),
                           .size = telecl_buffer_describe(argument->buffer)->size, .shape = argument->array.shape};
 
-    array.data = array.memory = allocated(malloc(array.size));
+    array_allocate(&array);
     transfer_down(argument->buffer, argument->parameter->name, array.memory);
     return array;
 }
