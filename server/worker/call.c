@@ -1,5 +1,5 @@
 /* The one gate: decodes each frame, resolves its ids, runs its handler and answers. Executor's thread. */
-#include "proto/spin.h"
+#include "server/worker/call.h"
 
 #include "proto/spin.h"
 #include "server/worker/event.h"
