@@ -54,7 +54,7 @@ END {
     }
     ratio("a job among 100,000 buffers and events, over alone", "icd.job_in_crowd", "icd.job", "<=", 1.5)
     ratio("a cache lookup among 10,000 entries, over alone", "full_cache.cache_lookup", "http.cache_lookup", "<=", 1.5)
-    ratio("a job beside a 1 GiB upload, over alone", "beside_upload.job", "library.job", "<=", 3)
-    ratio("a job beside 500 idle connections, over alone", "beside_connections.job", "library.job", "<=", 1.5)
+    ratio("a job beside a 1 GiB upload, over alone", "beside_upload.job", "alone.job", "<=", 3)
+    ratio("a job beside 500 idle connections, over alone", "beside_connections.job", "alone.job", "<=", 1.5)
     goal("the daemon and 32 idle sessions, of a core", figure["idle.percent"], "<=", 1, "%")
 }

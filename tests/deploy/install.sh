@@ -60,7 +60,7 @@ test_a_clone_builds_the_client_alone() {
 }
 
 inside() {
-    podman exec --workdir /work "$machine" "$@"
+    podman exec --workdir /files "$machine" "$@"
 }
 
 test_the_packages_run_under_systemd() {
@@ -73,8 +73,8 @@ test_the_packages_run_under_systemd() {
     trap '{ podman rm -f -t 0 "$machine"; podman rmi "$machine"; } >/dev/null 2>&1; clean_up' EXIT
     quietly podman build --pull-never --network=host --tag "$machine" --file - files <<FILE
 FROM $BASE
-COPY . /work
-RUN apt-get update && apt-get install -y --no-install-recommends systemd pocl-opencl-icd curl gcc libc6-dev pkg-config /work/*.deb
+COPY . /files
+RUN apt-get update && apt-get install -y --no-install-recommends systemd pocl-opencl-icd curl gcc libc6-dev pkg-config /files/*.deb
 FILE
     quietly podman run --detach --name "$machine" --network=none --systemd=always --cap-add=SYS_ADMIN "$machine" /lib/systemd/systemd
     eventually inside test -s /var/lib/telecl/connection
