@@ -7,6 +7,7 @@
 # The test itself runs in the clients' namespace.
 if [[ ${1:-} != inside ]]; then
     "$SOURCE/scripts/packages" network
+    make -s -C "$BUILD" all tests/library/steady tests/icd/job >/dev/null || exit
     exec unshare --net "$0" inside
 fi
 

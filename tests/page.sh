@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Uses the status page in headless Chromium, through WebDriver.
 # usage: tests/page.sh [TEST...]    With TELECL_SCREENSHOTS=FOLDER, it leaves pictures there.
-TELECL_BUILD=${TELECL_BUILD:-$(cd "$(dirname "$0")/.." && pwd)/build}
 # shellcheck source=tests/support/http.sh
 . "$(dirname "$0")/support/http.sh"
 

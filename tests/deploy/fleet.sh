@@ -21,7 +21,7 @@ start_fleet() {
         -addext subjectAltName=IP:127.0.0.1 -out tls.crt -keyout tls.crt.key 2>/dev/null
     for node in 0 1 2; do
         STATE=$WORK/state-$node start_server --node "telecl-$node" --token-file "$WORK/tokens.json" --spares 0 \
-            --tls-cert tls.crt --tls-key tls.crt.key --drain-timeout 60 "$@"
+            --tls-cert tls.crt --tls-key tls.crt.key "$@"
         NODES[node]=$SERVER
         export "TELECL_NODE_$node=${URL#https://}"
     done
@@ -101,7 +101,7 @@ test_nodes_share_their_tokens() {
 }
 
 test_a_draining_node_keeps_its_sessions_and_gets_no_more() {
-    start_fleet
+    start_fleet --drain-timeout 60
     open_one_on_each
     S=${SESSIONS[1]} start_spinning
     kill "${NODES[1]}"

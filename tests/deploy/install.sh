@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Installs from the release tarball, from a git URL and from the Debian packages, away from the checkout, and runs the
 # main job each time. The git test takes what is committed. The packages' test needs root, for systemd in podman.
-TELECL_BUILD=$(cd "$(dirname "$0")/../.." && pwd)/build
 # shellcheck source=tests/support/http.sh
 . "$(dirname "$0")/../support/http.sh"
 # shellcheck source=tests/support/engine.sh
@@ -18,7 +17,7 @@ use_clients() {
     export TELECL_URL=$URL TELECL_TOKEN=$TOKEN PKG_CONFIG_PATH=$1/lib/pkgconfig
     cp "$SOURCE"/client/examples/saxpy.c{,l} .
     [[ $("$1/bin/telecl" run saxpy.cl --global 4 a=2 x=1,2,3,4 y=10,20,30,40 --out y) == 'y = 12 24 36 48' ]]
-    [[ $("$1/bin/telecl" exec -- "$TELECL_BUILD/tests/icd/job") == 'right on telecl'* ]]
+    [[ $("$1/bin/telecl" exec -- "$SOURCE/build/tests/icd/job") == 'right on telecl'* ]]
     read -ra flags < <(pkg-config --define-prefix --cflags --libs telecl)
     cc -std=c99 -Wall -Wextra -Wpedantic -Werror saxpy.c "${flags[@]}" -o saxpy
     LD_LIBRARY_PATH=$1/lib ./saxpy

@@ -2,8 +2,8 @@
 # Starts servers for shell tests, and runs a script's test_* functions as TAP.
 # Each test runs in a subshell with its own folder, and what it starts ends with it.
 
-BUILD=${TELECL_BUILD:-$PWD}
 SOURCE=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD=${TELECL_BUILD:-$SOURCE/build}
 export BUILD SOURCE
 STARTED=()
 
