@@ -66,9 +66,9 @@ static size_t format_real(char *text, enum scalar scalar, double real)
     bool is_coarse = scalar == SCALAR_HALF || fabs(real) < FLT_MIN;
     int digits = is_coarse ? 1 : scalar == SCALAR_DOUBLE ? DBL_DIG : FLT_DIG;
     do
-        snprintf(text, NUMERAL_SIZE, "%.*g", digits++, real);
+        length = (size_t)snprintf(text, NUMERAL_SIZE, "%.*g", digits++, real);
     while (digits <= DBL_DECIMAL_DIG && !reads_back(scalar, strtod(text, NULL), real));
-    return strlen(text);
+    return length;
 }
 
 size_t numeral_format(enum scalar scalar, struct number number, char text[NUMERAL_SIZE])

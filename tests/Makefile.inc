@@ -10,17 +10,19 @@ AM_TESTS_ENVIRONMENT = export TELECL_BUILD='$(abs_top_builddir)' CMOCKA_MESSAGE_
 	LSAN_OPTIONS=print_suppressions=0:suppressions=$(abs_top_srcdir)/tests/support/leaks.supp;
 
 SHELL_TESTS = \
-	tests/cli/commands.sh tests/cli/files.sh tests/deploy/fleet.sh tests/docs/coverage.sh tests/docs/examples.sh \
+	tests/cli/commands.sh tests/cli/files.sh \
 	tests/http/buffers.sh tests/http/cache.sh tests/http/launches.sh tests/http/mistakes.sh tests/http/monitoring.sh \
 	tests/http/sessions.sh tests/http/smoke.sh tests/icd/processes.sh \
 	tests/safety/limits.sh tests/safety/sandbox.sh tests/safety/tls.sh tests/safety/tokens.sh
-TESTS = $(SHELL_TESTS) $(C_TESTS)
+# These are about files that come with the code, and so are not run again under sanitizers.
+FILE_TESTS = tests/deploy/fleet.sh tests/docs/coverage.sh tests/docs/examples.sh
+TESTS = $(FILE_TESTS) $(SHELL_TESTS) $(C_TESTS)
 # The others are what the shell tests run.
 check_PROGRAMS = $(C_TESTS) tests/icd/job tests/library/steady tests/safety/without_landlock
 tests_library_steady_LDADD = libtelecl.la
 tests_safety_without_landlock_LDADD = $(WORKER_LIBS)
 tests_icd_job_LDADD = -lOpenCL
-EXTRA_DIST += $(SHELL_TESTS) \
+EXTRA_DIST += $(FILE_TESTS) $(SHELL_TESTS) \
 	tests/bench/chart.awk tests/bench/measure.sh tests/bench/peer tests/bench/report.awk tests/bench/run \
 	 tests/deploy/container.sh tests/deploy/install.sh \
 	tests/deploy/kubernetes.sh tests/docs/conformance.jq tests/fuzz/fuzz.h tests/fuzz/run tests/network.sh tests/page.sh \
