@@ -13,10 +13,14 @@
 /* Past this, readers that hold numbers as doubles lose digits. */
 #define LARGEST_EXACT (INT64_C(1) << 53)
 
-/* A string holds a whole number, or one that JSON lacks. */
+/* A string holds a whole number in decimal, or one that JSON lacks. */
 static bool read_spelled_number(const char *text, struct number *number)
 {
-    return numeral_parse(text, number) && (number->kind != NUMBER_REAL || !isfinite(number->as_real));
+    if (!numeral_parse(text, number) || strpbrk(text, "xX"))
+        return false;
+    if (number->kind == NUMBER_REAL && !text[strspn(text, "-0")])
+        *number = (struct number){NUMBER_SIGNED};
+    return number->kind != NUMBER_REAL || !isfinite(number->as_real);
 }
 
 bool values_read_number(const json_t *value, struct number *number)

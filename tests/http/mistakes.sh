@@ -139,4 +139,12 @@ test_a_million_numbers_are_within_the_limits() {
     expect 200 '.outputs.y == [range(1000000) | . * 1.5]'
 }
 
+test_a_number_in_a_string_is_decimal() {
+    start_server --spares 1
+    open_session
+    call POST "$S/buffers" '{"type": "int", "data": ["0x10"]}'
+    refused 400 CL_INVALID_VALUE '"0x10" is not a number'
+    holds "$(buffer '{"type": "int", "data": ["-0", "010"]}')" '[0, 10]'
+}
+
 run_tests "$@"
